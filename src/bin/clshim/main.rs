@@ -1,0 +1,3 @@
+//! The `clshim` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! An OpenCL loader that makes hidden, broken and incomplete drivers work.
