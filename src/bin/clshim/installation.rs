@@ -1,0 +1,42 @@
+//! Where this command's library is: installed in `PREFIX/lib/clshim`, or beside it in a build folder.
+
+use std::io::ErrorKind;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+const LIBRARY: &str = "libclshim.so";
+
+/// The names by which programs link or open OpenCL.
+const LOADER_NAMES: [&str; 2] = ["libOpenCL.so", "libOpenCL.so.1"];
+
+/// The absolute path of the library that belongs to this command.
+pub fn library() -> Result<PathBuf> {
+    let command = env::current_exe().context("cannot tell where this command is installed")?;
+    let beside = command.with_file_name(LIBRARY);
+    let installed = command.with_file_name("../lib/clshim").join(LIBRARY);
+    [&beside, &installed].into_iter().find_map(|path| fs::canonicalize(path).ok()).with_context(|| {
+        format!("the library is neither at {} nor at {}", beside.display(), installed.display())
+    })
+}
+
+/// A folder that has `library` under the loader's names, and no one else's library.
+///
+/// An installation's folder is one. In a build folder the links are made on first use, one level down: cargo puts
+/// the build folder itself on the library path of every test.
+pub fn loader_folder(library: &Path) -> Result<PathBuf> {
+    if LOADER_NAMES.iter().all(|name| library.with_file_name(name).exists()) {
+        return Ok(library.parent().context("the library has no folder")?.to_owned());
+    }
+    let folder = library.with_file_name("as-libOpenCL");
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    for link in LOADER_NAMES.map(|name| folder.join(name)) {
+        match symlink(Path::new("..").join(LIBRARY), &link) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            result => result.with_context(|| format!("cannot create {}", link.display()))?,
+        }
+    }
+    Ok(folder)
+}
