@@ -1,0 +1,1 @@
+"""Runs real OpenCL software with and without clshim, and compares it test by test."""
