@@ -1,1 +1,3 @@
 //! An OpenCL loader that makes hidden, broken and incomplete drivers work.
+
+pub mod gpu;
