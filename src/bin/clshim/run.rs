@@ -21,20 +21,17 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let folder = installation::loader_folder(&installation::library()?)?;
-    let path = folder.as_os_str().as_bytes();
-    ensure!(
-        !path.iter().any(|byte| b":;".contains(byte)),
-        "the linker cannot search {}, as its name has a colon or a semicolon",
-        folder.display()
-    );
+    let has_any = |bytes: &[u8]| folder.as_os_str().as_bytes().iter().any(|byte| bytes.contains(byte));
+    ensure!(!has_any(b":;"), "the linker cannot search {}, as it has a colon or a semicolon", folder.display());
 
-    // The search path serves both names, linked or opened. The preload also wins over a program's RPATH; it is
-    // given by name, because LD_PRELOAD cannot hold a path with a space.
+    // The search path serves both names, linked or opened. The preload also wins over a program's RPATH, and over
+    // a script that resets the search path; but LD_PRELOAD is split at spaces, so such a folder is left to the search.
+    let preload = if has_any(b" ") { "libOpenCL.so".into() } else { folder.join("libOpenCL.so") };
     let program = &args.command[0];
     let error = Command::new(program)
         .args(&args.command[1..])
         .env("LD_LIBRARY_PATH", prepended("LD_LIBRARY_PATH", folder.as_os_str()))
-        .env("LD_PRELOAD", appended("LD_PRELOAD", "libclshim.so".as_ref()))
+        .env("LD_PRELOAD", appended("LD_PRELOAD", preload.as_os_str()))
         .exec();
 
     eprintln!("clshim: cannot run {}: {error}", program.display());
