@@ -1,0 +1,3 @@
+//! Tests of the built library and command, with a module for each area. See docs/testing.md.
+
+mod drivers;
