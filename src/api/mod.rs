@@ -1,0 +1,17 @@
+//! The OpenCL API as data: its types, its entry points, and tables of them.
+
+#![allow(non_snake_case, non_camel_case_types, reason = "names follow the C API")]
+
+mod constants;
+pub mod info;
+mod list;
+mod table;
+mod types;
+mod version;
+
+pub use constants::*;
+pub(crate) use list::for_each_entry_point;
+pub use table::{DISPATCH_SLOTS, Entry, Function, Router, Table};
+pub(crate) use table::{fail, subject};
+pub use types::*;
+pub use version::Version;

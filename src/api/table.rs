@@ -1,0 +1,221 @@
+//! The dispatch table, and the two tables that need no driver: all missing, and all forwarding.
+
+use std::any::Any;
+use std::ffi::{CStr, c_char, c_void};
+use std::ops::Index;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::*;
+
+/// How many of a table's slots make up the ICD dispatch table.
+pub const DISPATCH_SLOTS: usize = Entry::clGetKernelSuggestedLocalWorkSize as usize + 1;
+
+/// The address of a function whose signature is known only by the slot that it is meant for.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function(NonNull<c_void>);
+
+// SAFETY: code is immutable, and no library that we take it from is unloaded.
+unsafe impl Send for Function {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Function {}
+
+impl Function {
+    pub fn new(address: *mut c_void) -> Option<Self> {
+        NonNull::new(address).map(Self)
+    }
+
+    /// One of our own functions, cast to a pointer.
+    pub fn of(function: *const ()) -> Self {
+        Self(NonNull::new(function.cast_mut().cast()).unwrap_or(NonNull::dangling()))
+    }
+
+    pub fn address(self) -> *mut c_void {
+        self.0.as_ptr()
+    }
+
+    /// # Safety
+    /// `F` is a function pointer type with this function's signature.
+    #[inline(always)]
+    pub unsafe fn typed<F: Copy>(self) -> F {
+        const { assert!(size_of::<F>() == size_of::<Self>()) };
+        // SAFETY: the caller's promise.
+        unsafe { std::mem::transmute_copy(&self) }
+    }
+}
+
+/// Chooses, call by call, where a forwarding table sends its calls.
+pub trait Router {
+    /// The function for `entry`, given the call's first argument if that is a handle; or the call's error.
+    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int>;
+}
+
+/// The kind and value of the first of some arguments, if it is a handle.
+macro_rules! subject {
+    () => {
+        None::<(Kind, usize)>
+    };
+    ($first:ident $(, $rest:ident)*) => {
+        $crate::api::Subject::handle($first)
+    };
+}
+
+macro_rules! subject_kind {
+    () => {
+        None
+    };
+    ($first:ty $(, $rest:ty)*) => {
+        <$first as Subject>::KIND
+    };
+}
+
+/// Ends a call with an error, through whichever channel its arguments and result provide.
+macro_rules! fail {
+    ($code:expr $(, $argument:ident)*) => {{
+        let code = $code;
+        $($crate::api::ErrorOut::set_if_one(&$argument, code);)*
+        $crate::api::Outcome::failed(code)
+    }};
+}
+
+pub(crate) use {fail, subject};
+
+impl ErrorOut {
+    #[inline(always)]
+    pub(crate) fn set_if_one<T: Any>(argument: &T, code: cl_int) {
+        if let Some(error) = (argument as &dyn Any).downcast_ref::<Self>() {
+            error.set(code);
+        }
+    }
+}
+
+macro_rules! define_table {
+    ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
+        /// One entry point, and its place in a [`Table`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Entry { $($name),* }
+
+        impl Entry {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+            const NAMES: &[&str] = &[$(concat!(stringify!($name), "\0")),*];
+            const SUBJECTS: &[Option<Kind>] = &[$(subject_kind!($($type),*)),*];
+        }
+
+        /// A function for every entry point. It begins as `cl_icd_dispatch` does.
+        #[repr(C)]
+        #[derive(Clone)]
+        pub struct Table { $(pub $name: unsafe extern "C" fn($($type),*) -> $result),* }
+
+        /// Functions that fail with `CL_INVALID_OPERATION`.
+        static MISSING: Table = Table { $($name: {
+            extern "C" fn $name($($argument: $type),*) -> $result {
+                fail!(report_missing(Entry::$name) $(, $argument)*)
+            }
+            $name
+        }),* };
+
+        impl Table {
+            /// Functions that go wherever `R` says.
+            pub const fn forwarding<R: Router>() -> Self {
+                Self { $($name: {
+                    unsafe extern "C" fn $name<R: Router>($($argument: $type),*) -> $result {
+                        match R::resolve(Entry::$name, subject!($($argument),*)) {
+                            // SAFETY: a router answers with the function for the entry that it was asked.
+                            Ok(function) => unsafe {
+                                function.typed::<unsafe extern "C" fn($($type),*) -> $result>()($($argument),*)
+                            },
+                            Err(code) => fail!(code $(, $argument)*),
+                        }
+                    }
+                    $name::<R>
+                }),* }
+            }
+        }
+    };
+}
+
+for_each_entry_point!(define_table);
+
+const ENTRIES: usize = Entry::ALL.len();
+
+#[cold]
+fn report_missing(entry: Entry) -> cl_int {
+    static REPORTED: [AtomicBool; ENTRIES] = [const { AtomicBool::new(false) }; ENTRIES];
+    if !REPORTED[entry as usize].swap(true, Ordering::Relaxed) {
+        log::warn!("{} is not available with this driver", entry.name().to_string_lossy());
+    }
+    CL_INVALID_OPERATION
+}
+
+impl Entry {
+    pub fn name(self) -> &'static CStr {
+        CStr::from_bytes_until_nul(Self::NAMES[self as usize].as_bytes()).unwrap_or_default()
+    }
+
+    pub fn named(name: &CStr) -> Option<Self> {
+        let place = Self::NAMES.iter().position(|known| known.as_bytes() == name.to_bytes_with_nul())?;
+        Some(Self::ALL[place])
+    }
+
+    /// The kind of its first parameter, if that is a handle.
+    pub fn subject(self) -> Option<Kind> {
+        Self::SUBJECTS[self as usize]
+    }
+
+    /// The first version of OpenCL whose dispatch table has a slot for it.
+    pub fn slot_since(self) -> Option<Version> {
+        const FIRST_SLOTS: [(Entry, Version); 8] = [
+            (Entry::clGetKernelSuggestedLocalWorkSize, Version::new(3, 1)),
+            (Entry::clCreateBufferWithProperties, Version::new(3, 0)),
+            (Entry::clSetProgramReleaseCallback, Version::new(2, 2)),
+            (Entry::clCloneKernel, Version::new(2, 1)),
+            (Entry::clCreateCommandQueueWithProperties, Version::new(2, 0)),
+            (Entry::clCreateSubDevices, Version::new(1, 2)),
+            (Entry::clSetEventCallback, Version::new(1, 1)),
+            (Entry::clGetPlatformIDs, Version::new(1, 0)),
+        ];
+        let slot = Some(self as usize).filter(|&slot| slot < DISPATCH_SLOTS)?;
+        FIRST_SLOTS.iter().find(|(first, _)| slot >= *first as usize).map(|&(_, version)| version)
+    }
+
+    /// Whether it belongs to an extension, which applications reach by name lookup.
+    pub fn is_extension(self) -> bool {
+        let name = Self::NAMES[self as usize];
+        self.slot_since().is_none()
+            || ["KHR\0", "EXT\0"].iter().any(|end| name.ends_with(end))
+            || name.contains("GL")
+    }
+}
+
+impl Table {
+    pub fn missing() -> Self {
+        MISSING.clone()
+    }
+
+    /// Whether the slot holds a real function.
+    pub fn has(&self, entry: Entry) -> bool {
+        self[entry] != MISSING[entry]
+    }
+
+    /// # Safety
+    /// `function` has the signature of `entry`.
+    pub unsafe fn set(&mut self, entry: Entry, function: Function) {
+        // SAFETY: a table is `ENTRIES` function pointers, in the order of `Entry`.
+        unsafe { (*(&raw mut *self).cast::<[Function; ENTRIES]>())[entry as usize] = function };
+    }
+
+    pub fn copy_slot(&mut self, entry: Entry, from: &Self) {
+        // SAFETY: the same slot has the same signature in every table.
+        unsafe { self.set(entry, from[entry]) };
+    }
+}
+
+impl Index<Entry> for Table {
+    type Output = Function;
+
+    fn index(&self, entry: Entry) -> &Function {
+        // SAFETY: a table is `ENTRIES` function pointers, in the order of `Entry`.
+        unsafe { &(*(&raw const *self).cast::<[Function; ENTRIES]>())[entry as usize] }
+    }
+}
