@@ -1,0 +1,154 @@
+//! One platform of a driver, and its functions gathered into a complete table.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use super::library::{Library, is_ours};
+use super::memory::read_words;
+use crate::api::*;
+
+/// What a cl_khr_icd 2.0 driver keeps in its table's first slot, in place of functions.
+const ICD2_TAG: usize =
+    if cfg!(target_pointer_width = "64") { 0x4F50_454E_434C_3331_u64 as usize } else { 0x434C_3331 };
+
+type PlatformLookup = unsafe extern "C" fn(Platform, *const c_char) -> *mut c_void;
+
+pub struct DriverPlatform {
+    pub library: Library,
+    pub handle: Platform,
+    pub version: Version,
+    /// The driver's functions, with an error stub in every gap.
+    pub table: Table,
+    /// The address in the first word of its handles; `None` if they cannot be dispatched on.
+    pub dispatch_table: Option<usize>,
+}
+
+/// The ICD's own way to a platform's functions.
+enum Dispatch {
+    Slots(Vec<usize>),
+    /// cl_khr_icd 2.0. The second word of its objects is left alone: another loader may own it.
+    Lookup(PlatformLookup),
+}
+
+impl Dispatch {
+    /// Reads no more of the table than a driver of this version must have.
+    fn read(library: &Library, address: usize, version: Version) -> Option<Self> {
+        let length =
+            Entry::ALL.iter().take_while(|e| e.slot_since().is_some_and(|since| since <= version)).count();
+        if read_words(address, 1)? != [ICD2_TAG] {
+            return read_words(address, length).map(Self::Slots);
+        }
+        let lookup = library.icd_function(c"clIcdGetFunctionAddressForPlatformKHR")?;
+        // SAFETY: that is its signature.
+        Some(Self::Lookup(unsafe { lookup.typed() }))
+    }
+
+    fn function(&self, platform: Platform, entry: Entry) -> Option<Function> {
+        let address = match self {
+            Self::Slots(slots) => *slots.get(entry as usize)? as *mut c_void,
+            Self::Lookup(_) if entry.slot_since().is_none() => return None,
+            // SAFETY: the platform is this driver's.
+            Self::Lookup(lookup) => unsafe { lookup(platform, entry.name().as_ptr()) },
+        };
+        Function::new(address).filter(|function| !is_ours(*function))
+    }
+}
+
+impl DriverPlatform {
+    /// `through_icd` says that the handle came from `clIcdGetPlatformIDsKHR`, so that it may point to a table.
+    pub(super) fn read(library: &Library, handle: Platform, through_icd: bool) -> Option<Self> {
+        const OLDEST: Version = Version::new(1, 0);
+        let address = through_icd.then(|| read_words(handle.0, 1)).flatten().map(|words| words[0]);
+        let mut platform = Self {
+            library: *library,
+            handle,
+            version: OLDEST,
+            table: Table::missing(),
+            dispatch_table: None,
+        };
+
+        // The version says how long the table is, and it takes the start of the table to ask for it.
+        let start = address.and_then(|address| Dispatch::read(library, address, OLDEST));
+        let dispatchable = start.as_ref().and_then(|start| start.function(handle, Entry::clGetPlatformInfo));
+        let dispatchable = dispatchable
+            .filter(|function| super::elf::Object::containing(function.address() as usize).is_some());
+        let platform_info = dispatchable.or_else(|| library.icd_function(c"clGetPlatformInfo"))?;
+        // SAFETY: it was found by that entry's name or slot.
+        unsafe { platform.table.set(Entry::clGetPlatformInfo, platform_info) };
+        platform.version = Version::parse(&platform.text(CL_PLATFORM_VERSION)).unwrap_or(OLDEST).max(OLDEST);
+        platform.dispatch_table = address.filter(|_| dispatchable.is_some());
+
+        let dispatch =
+            platform.dispatch_table.and_then(|address| Dispatch::read(library, address, platform.version));
+        platform.gather(dispatch.or(start.filter(|_| dispatchable.is_some())).as_ref());
+        Some(platform)
+    }
+
+    fn gather(&mut self, dispatch: Option<&Dispatch>) {
+        // Core functions come first, because one of them looks up the others.
+        for extensions in [false, true] {
+            for &entry in Entry::ALL.iter().filter(|entry| entry.is_extension() == extensions) {
+                let found = dispatch
+                    .and_then(|dispatch| dispatch.function(self.handle, entry))
+                    .or_else(|| extensions.then(|| self.extension_function(entry.name()))?)
+                    .or_else(|| self.library.symbol(entry.name()));
+                if let Some(function) = found {
+                    // SAFETY: it was found by this entry's name or slot.
+                    unsafe { self.table.set(entry, function) };
+                }
+            }
+        }
+    }
+
+    /// What the driver itself hands out under this name.
+    pub fn extension_function(&self, name: &CStr) -> Option<Function> {
+        let found = if self.table.has(Entry::clGetExtensionFunctionAddressForPlatform) {
+            // SAFETY: the platform is this driver's.
+            Function::new(unsafe {
+                (self.table.clGetExtensionFunctionAddressForPlatform)(self.handle, name.as_ptr())
+            })
+        } else {
+            self.library.extension_function(name)
+        };
+        found.filter(|function| !is_ours(*function))
+    }
+
+    /// One of the platform's strings; empty if the driver will not say.
+    pub fn text(&self, name: u32) -> String {
+        // SAFETY: the platform is this driver's.
+        info::text(unsafe { self.table.platform_info(self.handle, name) }).unwrap_or_default()
+    }
+
+    /// The driver's own handles for its devices of one type.
+    pub fn devices(&self, device_type: u64) -> Vec<Device> {
+        // SAFETY: the platform is this driver's.
+        unsafe { self.table.devices(self.handle, device_type) }
+    }
+
+    /// The oldest revision of an extension among the devices that list it. One that gives no revisions counts as 0.
+    pub fn revision(&self, extension: &str) -> Option<Version> {
+        let of_device = |device| {
+            // SAFETY: the device is this driver's.
+            let ask = |name| unsafe { self.table.device_info(device, name) };
+            match info::list::<info::NamedVersion>(ask(CL_DEVICE_EXTENSIONS_WITH_VERSION)) {
+                Ok(listed) => listed.iter().find(|e| e.name() == extension.as_bytes()).map(|e| e.version),
+                Err(_) => lists(&info::text(ask(CL_DEVICE_EXTENSIONS)).ok()?, extension)
+                    .then_some(Version::new(0, 0)),
+            }
+        };
+        self.devices(CL_DEVICE_TYPE_ALL).into_iter().filter_map(of_device).min()
+    }
+
+    /// Whether it meets what ICD loaders demand of a platform.
+    pub fn conforms(&self) -> bool {
+        // SAFETY: the platform is this driver's.
+        let suffix =
+            || info::bytes(unsafe { self.table.platform_info(self.handle, CL_PLATFORM_ICD_SUFFIX_KHR) });
+        self.dispatch_table.is_some()
+            && lists(&self.text(CL_PLATFORM_EXTENSIONS), "cl_khr_icd")
+            && suffix().is_ok()
+    }
+}
+
+fn lists(extensions: &str, name: &str) -> bool {
+    extensions.split_whitespace().any(|listed| listed == name)
+}
