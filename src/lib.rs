@@ -1,3 +1,25 @@
 //! An OpenCL loader that makes hidden, broken and incomplete drivers work.
+//!
+//! `docs/architecture.md` is the map. Each module here depends only on those listed before it.
 
 pub mod gpu;
+
+mod logging;
+pub mod settings;
+
+pub mod api;
+
+pub mod driver;
+
+pub mod chain;
+
+pub mod handles;
+
+pub mod route;
+
+mod presentation;
+
+mod loader;
+
+mod exports;
+mod public_api;

@@ -1,0 +1,45 @@
+//! The `cl*` symbols. Each is a test for NULL and a jump through the loader's table.
+
+#![allow(non_snake_case, reason = "names follow the C API")]
+
+use std::ffi::{c_char, c_void};
+
+use crate::api::*;
+use crate::loader;
+
+macro_rules! export {
+    (hidden $($entry:tt)*) => {};
+    (exported $name:ident($($argument:ident: $type:ty),*) -> $result:ty) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: $type),*) -> $result {
+            // A NULL platform means the default one, which the loader knows.
+            if let Some((kind, 0)) = subject!($($argument),*) && kind != Platform::KIND {
+                std::hint::cold_path();
+                return fail!(kind $(, $argument)*);
+            }
+            let function = loader::entrance(Entry::$name);
+            // SAFETY: the slot has this signature, and the arguments are the application's own.
+            unsafe { function.typed::<unsafe extern "C" fn($($type),*) -> $result>()($($argument),*) }
+        }
+    };
+    ($node:literal $name:ident $($signature:tt)*) => {
+        export!(exported $name $($signature)*);
+        // The version script alone would leave the symbol unversioned, which bionic refuses.
+        std::arch::global_asm!(concat!(".symver ", stringify!($name), ", ", stringify!($name), "@@@OPENCL_", $node));
+    };
+}
+
+macro_rules! export_all {
+    ($($visibility:tt fn $name:ident $parameters:tt -> $result:ty $(= $wrapping:ident)?;)*) => {
+        $(export!($visibility $name $parameters -> $result);)*
+    };
+}
+
+for_each_entry_point!(export_all);
+
+/// The one entry point with no slot: it is how an ICD loader gets the table in the first place.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clIcdGetPlatformIDsKHR(room: u32, platforms: *mut Platform, count: *mut u32) -> cl_int {
+    // SAFETY: the arguments are the caller's own.
+    unsafe { loader::icd_platform_ids(room, platforms, count) }
+}

@@ -1,0 +1,87 @@
+//! The table that the exports jump through.
+
+use std::cell::UnsafeCell;
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use parking_lot::Mutex;
+
+use super::front::ROUTED;
+use super::{lookup, views};
+use crate::api::*;
+use crate::driver::Library;
+use crate::handles::Wrapper;
+
+struct Entrance(UnsafeCell<Table>);
+
+// SAFETY: its slots are only ever touched as atomics.
+unsafe impl Sync for Entrance {}
+
+static ENTRANCE: Entrance = Entrance(UnsafeCell::new(Table::forwarding::<FirstCall>()));
+
+#[inline(always)]
+fn slot(entry: Entry) -> &'static AtomicPtr<c_void> {
+    // SAFETY: a table is a function pointer for each entry, in order.
+    unsafe { AtomicPtr::from_ptr(ENTRANCE.0.get().cast::<*mut c_void>().add(entry as usize)) }
+}
+
+/// The function that the export of `entry` jumps to.
+#[inline(always)]
+pub fn entrance(entry: Entry) -> Function {
+    // SAFETY: only functions are stored.
+    unsafe { Function::new(slot(entry).load(Ordering::Acquire)).unwrap_unchecked() }
+}
+
+/// Where calls go until the loader's view has started.
+struct FirstCall;
+
+impl Router for FirstCall {
+    #[inline(never)]
+    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+        if views::is_reentrant() {
+            // A driver's constructors run before we can bind its names to itself, so pass their calls back.
+            let own = Library::being_opened().and_then(|library| library.symbol(entry.name()));
+            return Ok(own.unwrap_or(ROUTED[entry]));
+        }
+        // Another loader calls these of its ICDs, which is no reason to become a loader ourselves.
+        if entry == Entry::clGetExtensionFunctionAddress {
+            return Ok(Function::of(lookup::before_start as *const ()));
+        }
+        if subject.is_some_and(|(_, handle)| Wrapper::chain_at(handle).is_some()) {
+            return Ok(ROUTED[entry]);
+        }
+        views::start_loader_view();
+        Ok(entrance(entry))
+    }
+}
+
+/// Whether the exports go straight to the only platform, with no routing.
+static DIRECT: Mutex<bool> = Mutex::new(false);
+
+fn publish(table: &Table) {
+    Entry::ALL.iter().for_each(|&entry| slot(entry).store(table[entry].address(), Ordering::Release));
+}
+
+/// Leads the exports into the layers, if there are any, and otherwise by the shortest way to the platforms.
+pub(super) fn open(layers: Option<&Table>) {
+    let mut direct = DIRECT.lock();
+    let mut table = layers.unwrap_or(&ROUTED).clone();
+    if let Some([only]) = views::loader_view().map(|view| &*view.chains)
+        && layers.is_none()
+        && views::icd_view().is_none()
+    {
+        let on_objects =
+            Entry::ALL.iter().filter(|entry| entry.subject().is_some_and(|kind| kind != Platform::KIND));
+        on_objects.for_each(|&entry| table.copy_slot(entry, only.top()));
+        *direct = true;
+    }
+    publish(&table);
+}
+
+/// Once another loader has our wrappers, an application may bring one to the exports, and it must be routed.
+pub(super) fn expect_wrappers() {
+    let mut direct = DIRECT.lock();
+    if std::mem::take(&mut *direct) {
+        publish(&ROUTED);
+    }
+}

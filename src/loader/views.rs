@@ -1,0 +1,121 @@
+//! Which platforms each view shows, and in what order.
+
+use std::cell::Cell;
+use std::cmp::Reverse;
+use std::sync::{Once, OnceLock};
+
+use super::{chain_for, entrance, layers};
+use crate::api::*;
+use crate::chain::Chain;
+use crate::driver::registry::{self, View};
+use crate::driver::{DriverPlatform, vendors};
+use crate::route;
+use crate::settings::{self, Wrap};
+
+pub(super) struct LoaderView {
+    pub chains: Vec<&'static Chain>,
+    /// What a null platform means.
+    pub default: Option<&'static Chain>,
+}
+
+static LOADER: OnceLock<LoaderView> = OnceLock::new();
+static ICD: OnceLock<Vec<&Chain>> = OnceLock::new();
+
+thread_local! {
+    static STARTING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this call comes from a driver or layer that we are starting. It must not wait for the start to end.
+pub(super) fn is_reentrant() -> bool {
+    STARTING.get()
+}
+
+fn starting<R>(start: impl FnOnce() -> R) -> R {
+    STARTING.set(true);
+    let started = start();
+    STARTING.set(false);
+    started
+}
+
+pub(super) fn loader_view() -> Option<&'static LoaderView> {
+    LOADER.get()
+}
+
+pub(super) fn icd_view() -> Option<&'static [&'static Chain]> {
+    ICD.get().map(Vec::as_slice)
+}
+
+fn platforms(view: View) -> Vec<&'static DriverPlatform> {
+    registry::drivers(view).into_iter().flat_map(|driver| &driver.platforms).collect()
+}
+
+pub(super) fn start_loader_view() {
+    static START: Once = Once::new();
+    START.call_once(|| {
+        starting(|| {
+            LOADER.get_or_init(LoaderView::new);
+            entrance::open(layers::stack());
+        });
+    });
+}
+
+impl LoaderView {
+    fn new() -> Self {
+        let mut platforms = platforms(View::Loader);
+        let several = platforms.len() > 1;
+        if several && !vendors::keep_order() {
+            // As ocl-icd does: by GPUs, then CPUs, then all devices.
+            let types = [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL];
+            platforms.sort_by_cached_key(|platform| Reverse(types.map(|kind| platform.devices(kind).len())));
+        }
+        let always = settings::get().wrap == Wrap::Always;
+        let chains: Vec<_> = platforms
+            .into_iter()
+            .map(|p| chain_for(p, always || several && p.dispatch_table.is_none()))
+            .collect();
+        route::pass_through(chains.iter().copied().filter(|chain| !chain.wrapped).collect());
+        Self { default: default_among(&chains), chains }
+    }
+}
+
+fn default_among(chains: &[&'static Chain]) -> Option<&'static Chain> {
+    let Some(number) = settings::variable("OCL_ICD_DEFAULT_PLATFORM") else { return chains.first().copied() };
+    let chosen =
+        number.to_string_lossy().trim().parse().ok().and_then(|index: usize| chains.get(index).copied());
+    if chosen.is_none() && !chains.is_empty() {
+        let last = chains.len() - 1;
+        log::warn!(
+            "OCL_ICD_DEFAULT_PLATFORM={number:?} is not a number from 0 to {last}, so there is no default platform"
+        );
+    }
+    chosen
+}
+
+/// Answers a request for the list of platforms.
+///
+/// # Safety
+/// `out` is null or has `room` places; `count` is null or writable.
+pub(super) unsafe fn list(chains: &[&Chain], room: u32, out: *mut Platform, count: *mut u32) -> cl_int {
+    let handles: Vec<_> = chains.iter().map(|chain| chain.handle()).collect();
+    // SAFETY: the caller's promise.
+    unsafe { info::reply_handles(&handles, CL_PLATFORM_NOT_FOUND_KHR, room, out, count) }
+}
+
+/// `clIcdGetPlatformIDsKHR`
+///
+/// # Safety
+/// `out` is null or has `room` places; `count` is null or writable.
+pub unsafe extern "C" fn icd_platform_ids(room: u32, out: *mut Platform, count: *mut u32) -> cl_int {
+    // A driver that is itself a loader, and has read our .icd file, must not be offered itself.
+    let chains: &[&Chain] = if is_reentrant() {
+        &[]
+    } else {
+        let wrap_all =
+            || platforms(View::Icd).into_iter().map(|platform| chain_for(platform, true)).collect();
+        let chains = ICD.get_or_init(|| starting(wrap_all));
+        entrance::expect_wrappers();
+        chains
+    };
+    // SAFETY: the caller's promise.
+    unsafe { list(chains, room, out, count) }
+}
