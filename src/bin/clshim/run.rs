@@ -22,7 +22,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let folder = installation::loader_folder(&installation::library()?)?;
     let has_any = |bytes: &[u8]| folder.as_os_str().as_bytes().iter().any(|byte| bytes.contains(byte));
-    ensure!(!has_any(b":;"), "the linker cannot search {}, as it has a colon or a semicolon", folder.display());
+    ensure!(
+        !has_any(b":;"),
+        "the linker cannot search {}, as it has a colon or a semicolon",
+        folder.display()
+    );
 
     // The search path serves both names, linked or opened. The preload also wins over a program's RPATH, and over
     // a script that resets the search path; but LD_PRELOAD is split at spaces, so such a folder is left to the search.

@@ -2,6 +2,7 @@
 //!
 //! Objects are never freed. Events come from a ring, so that making one is a load and two stores.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -18,7 +19,11 @@ static PLATFORM: LazyLock<usize> = LazyLock::new(|| {
 });
 static DEVICE: LazyLock<usize> = LazyLock::new(new_object);
 static EVENTS: [AtomicUsize; RING] = [const { AtomicUsize::new(0) }; RING];
-static EVENTS_MADE: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// For each thread, so that two do not measure each other's cache misses.
+    static EVENTS_MADE: Cell<usize> = const { Cell::new(0) };
+}
 
 fn new_object() -> usize {
     Box::into_raw(Box::new(TABLE.as_ptr())) as usize
@@ -26,8 +31,7 @@ fn new_object() -> usize {
 
 fn new_event(place: Word) {
     if !place.is_null() {
-        let made = EVENTS_MADE.load(Relaxed);
-        EVENTS_MADE.store(made.wrapping_add(1), Relaxed);
+        let made = EVENTS_MADE.replace(EVENTS_MADE.get().wrapping_add(1));
         place.set(0, EVENTS[made % RING].as_ptr());
     }
 }
