@@ -27,15 +27,20 @@ impl Beneath {
         let name = switch("ADRENO_BENEATH").unwrap_or("libpocl.so.2".into());
         let path = CString::new(name.as_str()).unwrap();
         // SAFETY: both strings end in NUL, and the library is a driver that the user named.
-        let lookup = unsafe {
+        let [lookup, exported_list] = unsafe {
             let library = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
             if library.is_null() {
                 die(format_args!("cannot open {name}: {}", Word::pointing_to(libc::dlerror()).text()));
             }
-            libc::dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()) as usize
+            [c"clGetExtensionFunctionAddress", c"clIcdGetPlatformIDsKHR"]
+                .map(|name| libc::dlsym(library, name.as_ptr()) as usize)
         };
-        let list: extern "C" fn(u32, &mut usize, usize) -> i32 =
-            look_up(lookup, "clIcdGetPlatformIDsKHR").function();
+        // Oclgrind's lookup answers with the first export of that name in the process, which may be clshim's.
+        let list = match exported_list {
+            0 => look_up(lookup, "clIcdGetPlatformIDsKHR"),
+            address => address.into(),
+        };
+        let list: extern "C" fn(u32, &mut usize, usize) -> i32 = list.function();
         let mut platform = 0;
         if list(1, &mut platform, 0) != CL_SUCCESS || platform == 0 {
             die(format_args!("{name} has no platform"));
