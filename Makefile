@@ -4,7 +4,7 @@ FILES = $(wildcard $(shell git ls-files --cached --others --exclude-standard))
 scripts = $(shell awk '/^.!\/.*$(1)/ { print FILENAME } { nextfile }' $(FILES))
 PYTHON = $(sort $(filter %.py,$(FILES)) $(call scripts,python))
 
-.PHONY: demo test lint bench drivers setup
+.PHONY: demo test lint bench conformance drivers setup
 
 demo: drivers
 	cargo build --release --lib
@@ -23,6 +23,11 @@ lint: setup
 
 bench: drivers
 	cargo bench
+
+conformance: drivers
+	cargo build --release --lib
+	python3 -m unittest conformance.test_comparison
+	python3 -m conformance $(ARGS)
 
 drivers: setup
 	cargo build --package test-drivers --examples --profile drivers

@@ -1,0 +1,28 @@
+"""The clients: real programs, each of which gives a result for each of its tests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..results import Results
+from ..session import Session
+from . import clblast, clinfo, clpeak, ggml, piglit, python
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    run: Callable[[Session, set[str] | None], Results]
+    """Runs at least the tests named, or all."""
+    package: str | None = None
+    downloads: tuple[str, ...] = ()
+
+
+PIGLIT = Client("piglit", piglit.run, package="piglit")
+CLINFO = Client("clinfo", clinfo.run, package="clinfo")
+CLBLAST = Client("clblast", clblast.run, package="clblast-tests")
+CLPEAK = Client("clpeak", clpeak.run, package="clpeak")
+PYOPENCL = Client("pyopencl", python.pyopencl, downloads=("clients", "pyopencl-tests"))
+OPENCV = Client("opencv", python.opencv, downloads=("clients",))
+TINYGRAD = Client("tinygrad", python.tinygrad, downloads=("clients",))
+LITERT = Client("litert", python.litert, downloads=("clients",))
+GGML = Client("ggml", ggml.run, downloads=("ggml",))

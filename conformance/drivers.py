@@ -1,0 +1,54 @@
+"""The drivers: where each one is, and what it needs in its environment."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .install import DOWNLOADS
+from .session import Environment
+
+TARGET = Path(__file__).parents[1] / "target"
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    library: str | Path
+    package: str | None = None
+    download: str | None = None
+    variables: Environment = field(default_factory=dict, compare=False)
+    preload: tuple[Path, ...] = ()
+    beneath: "Driver | None" = None
+
+    @property
+    def real(self) -> "Driver":
+        """The driver that does the work, and that ocl-icd can use without clshim."""
+        return self.beneath or self
+
+
+def adreno_like(name: str, library: str, beneath: Driver) -> Driver:
+    """The test driver that breaks the ICD rules, in front of a real one."""
+    variables = beneath.variables | {"ADRENO_BENEATH": str(beneath.library)}
+    path = TARGET / "drivers/examples" / library
+    return Driver(name, path, variables=variables, preload=beneath.preload, beneath=beneath)
+
+
+POCL3 = Driver("pocl3", "libpocl.so.2", package="pocl-opencl-icd")
+POCL7 = Driver("pocl7", DOWNLOADS / "pocl7/lib/libpocl.so.2", download="pocl7")
+RUSTICL = Driver(
+    "rusticl",
+    "libRusticlOpenCL.so.1",
+    package="mesa-opencl-icd",
+    variables={"RUSTICL_ENABLE": "llvmpipe"},
+)
+OCLGRIND = Driver("oclgrind", "/usr/lib/oclgrind/liboclgrind-rt-icd.so", package="oclgrind")
+INTEL = Driver(
+    "intel",
+    DOWNLOADS / "intel/lib/intel-ocl-cpu/libintelocl.so",
+    download="intel",
+    # It shows no platform once the system's older C++ library is loaded.
+    preload=(DOWNLOADS / "intel/lib/libstdc++.so.6",),
+)
+ADRENO = adreno_like("adreno", "libadreno.so", POCL3)
+ADRENO_ON_OCLGRIND = adreno_like("adreno-on-oclgrind", "libadreno.so", OCLGRIND)
+ADRENO_ON_INTEL = adreno_like("adreno-on-intel", "libadreno.so", INTEL)
+ADRENO_2_0_ON_INTEL = adreno_like("adreno-2.0-on-intel", "libadreno_2_0.so", INTEL)

@@ -1,0 +1,60 @@
+"""Checks that a comparison can fail, with clients that play back a script."""
+
+import sys
+import unittest
+from collections.abc import Iterable
+from itertools import chain, repeat
+from pathlib import Path
+
+from .clients import Client
+from .comparison import Comparison, compare
+from .drivers import POCL3
+from .matrix import Run
+from .modes import ICD
+from .results import EXIT, FAIL, PASS, SKIP, Result, Results, Status
+from .runner import Runner
+from .session import Session
+
+SERVED = 'clshim: "/lib/libpocl.so.2": handles are wrapped'
+GOOD = {"steady": PASS, "test": PASS}
+BAD = {"steady": PASS, "test": FAIL}
+
+
+def play(without: Iterable[Results], through: Iterable[Results], log: str = SERVED) -> Comparison:
+    """Compares a client that gives these results in turn, without clshim and through it."""
+    scripts = {False: iter(without), True: iter(through)}
+
+    def run(session: Session, _only: set[str] | None) -> Results:
+        clshim = "CLSHIM_DRIVER" in session.environment
+        session.run("sh", "-c", 'echo "$0" >&2', log if clshim else "")
+        return next(scripts[clshim])
+
+    return compare(Run(Client("scripted", run), POCL3, ICD), Runner(Path(sys.executable)))
+
+
+class Comparisons(unittest.TestCase):
+    def test_a_failure_on_both_sides_is_the_drivers(self) -> None:
+        self.assertFalse(play([BAD], [BAD]).failed)
+
+    def test_every_kind_of_loss_fails(self) -> None:
+        for after in ({"test": FAIL}, {"test": SKIP}, {"test": Result(Status.PASS, "other")}, {}):
+            comparison = play(repeat(GOOD), repeat({"steady": PASS} | after))
+            self.assertEqual((comparison.failed, comparison.differing), (True, {"test"}))
+
+    def test_a_loss_that_comes_and_goes_fails(self) -> None:
+        self.assertEqual(play(repeat(GOOD), [BAD, GOOD, GOOD, BAD]).differing, {"test"})
+
+    def test_a_loss_that_never_returns_is_a_flake(self) -> None:
+        comparison = play([GOOD], chain([BAD], repeat(GOOD)))
+        self.assertEqual((comparison.failed, comparison.flaky), (False, {"test"}))
+
+    def test_a_test_that_wavers_without_clshim_is_a_flake(self) -> None:
+        comparison = play([GOOD, GOOD, BAD], repeat(BAD))
+        self.assertEqual((comparison.failed, comparison.flaky), (False, {"test"}))
+
+    def test_a_client_that_ran_no_test_fails(self) -> None:
+        self.assertIn("passed no test", str(play([{EXIT: PASS}], [{EXIT: PASS}]).invalid))
+
+    def test_a_run_that_clshim_did_not_serve_as_asked_fails(self) -> None:
+        for log in ("", SERVED.replace("wrapped", "passed through"), SERVED.replace("pocl", "other")):
+            self.assertIn("clshim served", str(play([GOOD], [GOOD], log).invalid))
