@@ -76,6 +76,11 @@ impl Chain {
         &self.tables[stage as usize]
     }
 
+    /// What this chain's objects begin with, if they can be dispatched on.
+    pub fn first_word(&self) -> Option<usize> {
+        if self.wrapped { Some(std::ptr::from_ref(self) as usize) } else { self.platform.dispatch_table }
+    }
+
     /// The platform's handle as applications see it.
     pub fn handle(&self) -> Platform {
         self.wrapper.get().copied().unwrap_or(self.platform.handle)

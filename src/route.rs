@@ -50,7 +50,7 @@ pub unsafe fn chain_of_any(kind: Kind, handle: usize) -> Result<&'static Chain, 
         several => {
             // SAFETY: every driver whose handles are about is dispatchable, so this one begins with a pointer.
             let table = unsafe { *(handle as *const usize) };
-            several.iter().find(|chain| chain.platform.dispatch_table == Some(table))
+            several.iter().find(|chain| chain.first_word() == Some(table))
         }
     };
     found.copied().ok_or(kind)

@@ -13,37 +13,45 @@ use super::Wrapper;
 
 /// How many wrappers a thread takes or gives back at a time.
 const BATCH: usize = 64;
-const FIRST_BLOCK: usize = 16 * 1024;
+/// The first block has the quickest test, so it is as large as the address space allows without being missed.
+const FIRST_BLOCK: usize = if cfg!(target_pointer_width = "64") { 1 << 21 } else { 1 << 16 };
 
-/// Each block is four times the one before. Pages cost nothing until they are used.
+/// Each block is twice the one before. Pages cost nothing until they are used.
 static BLOCKS: [AtomicPtr<Wrapper>; BLOCK_COUNT] = [const { AtomicPtr::new(ptr::null_mut()) }; BLOCK_COUNT];
-const BLOCK_COUNT: usize = if cfg!(target_pointer_width = "64") { 10 } else { 6 };
+const BLOCK_COUNT: usize = 9;
 /// How many wrappers have ever been taken from the blocks.
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
 /// Free wrappers that no thread holds. It is only ever emptied whole, so it needs no guard against ABA.
 static SHARED: AtomicPtr<Wrapper> = AtomicPtr::new(ptr::null_mut());
 
 const fn block_length(block: usize) -> usize {
-    FIRST_BLOCK << (2 * block)
+    FIRST_BLOCK << block
+}
+
+#[inline(always)]
+fn in_block(block: usize, address: usize) -> Option<&'static Wrapper> {
+    let start = BLOCKS[block].load(Acquire);
+    // Rotating turns an offset that is not a whole number of wrappers into a huge index.
+    let index = address.wrapping_sub(start as usize).rotate_right(size_of::<Wrapper>().ilog2());
+    // SAFETY: the address is that of a wrapper in the block, and all zeros is a valid, free wrapper.
+    (index < block_length(block) && !start.is_null()).then(|| unsafe { &*(address as *const Wrapper) })
+}
+
+/// The wrapper at `address`, live or free, if it is where nearly all of them are.
+#[inline(always)]
+pub fn in_first_block(address: usize) -> Option<&'static Wrapper> {
+    in_block(0, address)
 }
 
 /// The wrapper at `address`, live or free.
-#[inline(always)]
+#[inline]
 pub fn at(address: usize) -> Option<&'static Wrapper> {
-    for (block, start) in BLOCKS.iter().enumerate() {
-        let start = start.load(Acquire);
-        if start.is_null() {
-            break;
-        }
-        // Rotating turns an offset that is not a whole number of wrappers into a huge index.
-        if address.wrapping_sub(start as usize).rotate_right(size_of::<Wrapper>().ilog2())
-            < block_length(block)
-        {
-            // SAFETY: the address is that of a wrapper in the block, and all zeros is a valid, free wrapper.
-            return Some(unsafe { &*(address as *const Wrapper) });
-        }
+    #[inline(never)]
+    fn in_later_blocks(address: usize) -> Option<&'static Wrapper> {
+        let mut mapped = (1..BLOCK_COUNT).take_while(|&block| !BLOCKS[block].load(Relaxed).is_null());
+        mapped.find_map(|block| in_block(block, address))
     }
-    None
+    in_first_block(address).or_else(|| in_later_blocks(address))
 }
 
 type List = Option<&'static Wrapper>;

@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::kernels::unwrap_argument;
 use super::objects::link_all;
-use super::travel::{Call, Returned, Translated, translate};
+use super::travel::{Call, Returned, Translated, Travel, translate};
 use super::{Wrapper, wrapping};
 use crate::api::*;
 use crate::driver::DriverPlatform;
@@ -160,33 +160,23 @@ struct Config {
     other_lists: [*const c_void; 5],
 }
 
-/// The memory that a translated [`Config`] points into.
-struct Arguments {
-    _list: Vec<Argument>,
-    _handles: Vec<usize>,
-}
-
 impl Config {
     /// # Safety
     /// The configuration is valid. The result must be kept for as long as it is used.
-    unsafe fn unwrap(&mut self, call: &mut Call) -> Result<Arguments, cl_int> {
+    unsafe fn unwrap(&mut self, call: &mut Call) -> Result<Vec<Argument>, cl_int> {
         let kernel = kernel_of(Wrapper::of(self.command)?);
         self.command = call.unwrap(self.command)?;
         // SAFETY: the caller's promise.
         let mut list = unsafe { items(self.arguments, self.argument_count) }.to_vec();
-        let mut handles = vec![0; list.len()];
-        for (argument, handle) in list.iter_mut().zip(&mut handles) {
+        for argument in &mut list {
             let Argument { index, size, value } = *argument;
             // SAFETY: the caller's promise.
-            if let Some(raw) = unsafe { unwrap_argument(call.chain, kernel, (index, size, value)) }? {
-                *handle = raw;
-                argument.value = ptr::from_mut(handle).cast();
-            }
+            argument.value = unsafe { unwrap_argument(call.chain, kernel, (index, size, value)) }?;
         }
         if !list.is_empty() {
             self.arguments = list.as_ptr();
         }
-        Ok(Arguments { _list: list, _handles: handles })
+        Ok(list)
     }
 }
 

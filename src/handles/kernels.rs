@@ -18,30 +18,36 @@ pub(super) fn needs_argument_info(chain: &Chain) -> bool {
         && chain.driver.has(Entry::clGetKernelArgInfo)
 }
 
-/// The driver's handle, if an argument's value is exactly a live wrapper that a kernel can take.
+/// The value to give the driver for a kernel argument: the address of its own handle, if the application's value is
+/// exactly a live wrapper that a kernel can take, and otherwise the same.
 ///
 /// # Safety
 /// `value` is null or has `size` bytes.
-#[inline(always)]
 pub(super) unsafe fn unwrap_argument(
     chain: &Chain,
     kernel: Option<&Wrapper>,
     (index, size, value): (u32, usize, *const c_void),
-) -> Result<Option<usize>, cl_int> {
-    if size != size_of::<usize>() || value.is_null() {
-        return Ok(None);
-    }
+) -> Result<*const c_void, cl_int> {
     // SAFETY: the caller's promise.
-    let Some(object) = Wrapper::at(unsafe { value.cast::<usize>().read_unaligned() }) else {
-        return Ok(None);
-    };
+    let Some(object) = unsafe { as_handle(size, value) }.and_then(Wrapper::at) else { return Ok(value) };
     let kind = object.kind();
     if !matches!(kind, Mem::KIND | Sampler::KIND | Queue::KIND | Accelerator::KIND)
         || SCALARS_CAN_COLLIDE && kernel.is_some_and(|kernel| takes_scalar(kernel, index))
     {
-        return Ok(None);
+        return Ok(value);
     }
-    if ptr::eq(object.chain(), chain) { Ok(Some(object.raw_value())) } else { Err(kind) }
+    if ptr::eq(object.chain(), chain) { Ok(object.raw_address()) } else { Err(kind) }
+}
+
+/// An argument's bytes as a number, if they are as wide as a handle.
+///
+/// # Safety
+/// `value` is null or has `size` bytes.
+#[inline(always)]
+unsafe fn as_handle(size: usize, value: *const c_void) -> Option<usize> {
+    // SAFETY: the caller's promise.
+    (size == size_of::<usize>() && !value.is_null())
+        .then(|| unsafe { value.cast::<usize>().read_unaligned() })
 }
 
 /// Whether the driver says that the argument is a plain value. If it will not say, the value is taken for a handle.
@@ -76,13 +82,34 @@ pub(super) unsafe extern "C" fn clSetKernelArg(
     size: usize,
     value: *const c_void,
 ) -> cl_int {
+    // The common cases end in a jump: a value that cannot be a handle, and a buffer.
+    let quickly = |kernel: &'static Wrapper| {
+        // SAFETY: the arguments are the application's own.
+        let Some(handle) = (unsafe { as_handle(size, value) }) else { return Some((kernel, value)) };
+        let mem = Wrapper::quickly::<{ Mem::KIND }>(Handle(handle))?;
+        (!SCALARS_CAN_COLLIDE && ptr::eq(mem.chain(), kernel.chain())).then(|| (kernel, mem.raw_address()))
+    };
+    // SAFETY: the arguments are the application's own, but for the driver's handles in place of ours.
+    unsafe {
+        match Wrapper::quickly(kernel).and_then(quickly) {
+            Some((kernel, value)) => (kernel.chain().driver.clSetKernelArg)(kernel.raw(), index, size, value),
+            None => set_any_argument(kernel, index, size, value),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn set_any_argument(
+    kernel: Kernel,
+    index: u32,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
     // SAFETY: the arguments are the application's own, but for the driver's handles in place of ours.
     status(|| unsafe {
         let kernel = Wrapper::of(kernel)?;
-        let chain = kernel.chain();
-        let raw = unwrap_argument(chain, Some(kernel), (index, size, value))?;
-        let value = raw.as_ref().map_or(value, |raw| ptr::from_ref(raw).cast());
-        Ok((chain.driver.clSetKernelArg)(kernel.raw(), index, size, value))
+        let value = unwrap_argument(kernel.chain(), Some(kernel), (index, size, value))?;
+        Ok((kernel.chain().driver.clSetKernelArg)(kernel.raw(), index, size, value))
     })
 }
 

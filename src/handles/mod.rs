@@ -22,7 +22,7 @@ use std::ffi::{c_char, c_void};
 pub use properties::{context_platform, platform_for_context};
 pub use wrapper::{Link, Wrapper};
 
-use self::travel::{Call, Returned, translate};
+use self::travel::{Call, Returned, Travel, translate};
 use crate::api::*;
 use crate::chain::Chain;
 use crate::driver::DriverPlatform;
@@ -68,6 +68,21 @@ macro_rules! wrapping {
     };
     (|$driver:ident| $function:expr, $name:ident($first:ident: $first_type:ty $(, $argument:ident: $type:ty)*) -> $result:ty) => {{
         unsafe extern "C" fn $name($first: $first_type $(, $argument: $type)*) -> $result {
+            if <$result>::UNCHANGED
+                && let Some(subject) = Wrapper::quickly($first)
+                && let chain = subject.chain()
+                $(&& let Some($argument) = $argument.quickly(chain))*
+            {
+                let $driver = &chain.driver;
+                // SAFETY: the arguments are the application's own, but for the driver's handles in place of ours.
+                return unsafe { ($function)(subject.raw() $(, $argument)*) };
+            }
+            // SAFETY: the arguments are the application's own.
+            unsafe { in_full($first $(, $argument)*) }
+        }
+
+        #[inline(never)]
+        unsafe extern "C" fn in_full($first: $first_type $(, $argument: $type)*) -> $result {
             let attempt = || {
                 let mut call = Call::on($first)?;
                 let $driver = &call.chain.driver;

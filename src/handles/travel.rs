@@ -83,6 +83,13 @@ pub trait Travel: Copy {
     /// What the driver is given.
     type Raw;
 
+    /// What the driver is given, if that takes no scratch and no work afterwards. When every argument says so,
+    /// the call is a few tests and a jump.
+    #[inline(always)]
+    fn quickly(self, _: &Chain) -> Option<Self::Raw> {
+        None
+    }
+
     /// # Safety
     /// The value is valid as the specification demands of this argument.
     unsafe fn inbound(self, scratch: &mut Self::Scratch, call: &mut Call) -> Result<Self::Raw, cl_int>;
@@ -96,7 +103,7 @@ pub trait Travel: Copy {
 /// Calls `$function` with each argument translated, and returns early with the error for an invalid handle.
 macro_rules! translate {
     ($call:ident, $function:expr $(, $argument:ident)*) => {{
-        use $crate::handles::travel::Travel;
+        use $crate::handles::travel::Travel as _;
         let function = $function;
         $(let mut $argument = ($argument, Default::default());)*
         let result = function($($argument.0.inbound(&mut $argument.1, &mut $call)?),*);
@@ -128,6 +135,11 @@ macro_rules! unchanged {
             type Raw = Self;
 
             #[inline(always)]
+            fn quickly(self, _: &Chain) -> Option<Self> {
+                Some(self)
+            }
+
+            #[inline(always)]
             unsafe fn inbound(self, _: &mut (), _: &mut Call) -> Result<Self, cl_int> {
                 Ok(self)
             }
@@ -156,6 +168,11 @@ impl Travel for u32 {
     type Raw = Self;
 
     #[inline(always)]
+    fn quickly(self, _: &Chain) -> Option<Self> {
+        Some(self)
+    }
+
+    #[inline(always)]
     unsafe fn inbound(self, _: &mut (), call: &mut Call) -> Result<Self, cl_int> {
         call.length = self;
         Ok(self)
@@ -167,6 +184,11 @@ impl<const KIND: Kind> Travel for Handle<KIND> {
     type Raw = Self;
 
     #[inline(always)]
+    fn quickly(self, chain: &Chain) -> Option<Self> {
+        Wrapper::quickly(self).filter(|wrapper| ptr::eq(wrapper.chain(), chain)).map(Wrapper::raw)
+    }
+
+    #[inline(always)]
     unsafe fn inbound(self, _: &mut (), call: &mut Call) -> Result<Self, cl_int> {
         call.unwrap(self)
     }
@@ -176,6 +198,11 @@ impl<const KIND: Kind> Travel for Handle<KIND> {
 impl<const KIND: Kind> Travel for *const Handle<KIND> {
     type Scratch = ShortList<Handle<KIND>>;
     type Raw = Self;
+
+    #[inline(always)]
+    fn quickly(self, _: &Chain) -> Option<Self> {
+        self.is_null().then_some(self)
+    }
 
     #[inline(always)]
     unsafe fn inbound(self, scratch: &mut Self::Scratch, call: &mut Call) -> Result<Self, cl_int> {
@@ -196,6 +223,11 @@ where
 {
     type Scratch = Handle<KIND>;
     type Raw = Self;
+
+    #[inline(always)]
+    fn quickly(self, _: &Chain) -> Option<Self> {
+        self.is_null().then_some(self)
+    }
 
     #[inline(always)]
     unsafe fn inbound(self, scratch: &mut Handle<KIND>, _: &mut Call) -> Result<Self, cl_int> {
@@ -254,6 +286,8 @@ impl Travel for *const ImageDesc {
 
 /// A function's result, on its way back to the application.
 pub trait Returned: Sized {
+    const UNCHANGED: bool = true;
+
     #[inline(always)]
     fn returned(self, _: &Call) -> Self {
         self
@@ -265,6 +299,8 @@ impl Returned for cl_int {}
 impl Returned for *mut c_void {}
 
 impl<const KIND: Kind> Returned for Handle<KIND> {
+    const UNCHANGED: bool = false;
+
     fn returned(self, call: &Call) -> Self {
         if self.is_null() { self } else { call.parent.child(self).handle() }
     }

@@ -3,6 +3,7 @@
 //! A wrapper lives while the application holds a reference or anything holds a [`Link`] to it. Wrappers link to
 //! those that they were made from, so whatever a query can return is still there to be found.
 
+use std::ffi::c_void;
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -47,7 +48,7 @@ pub(super) struct Relatives {
 
 impl Wrapper {
     /// A new wrapper, with one reference for the application.
-    #[inline]
+    #[inline(never)]
     pub fn create(
         chain: &'static Chain,
         kind: Kind,
@@ -85,6 +86,12 @@ impl Wrapper {
         arena::at(handle.0).filter(|wrapper| wrapper.kind() == KIND).ok_or(KIND)
     }
 
+    /// As [`Self::of`] with no call in it, at the price of missing a few: `None` means only "take the long way".
+    #[inline(always)]
+    pub(super) fn quickly<const KIND: Kind>(handle: Handle<KIND>) -> Option<&'static Self> {
+        arena::in_first_block(handle.0).filter(|wrapper| wrapper.kind() == KIND)
+    }
+
     /// The chain of a wrapper that is live or ever was.
     #[inline(always)]
     pub fn chain_at(value: usize) -> Option<&'static Chain> {
@@ -117,6 +124,12 @@ impl Wrapper {
     #[inline(always)]
     pub fn raw_value(&self) -> usize {
         self.raw.load(Relaxed)
+    }
+
+    /// Where the driver's handle is kept, for calls that take a handle by address.
+    #[inline(always)]
+    pub(super) fn raw_address(&self) -> *const c_void {
+        self.raw.as_ptr().cast()
     }
 
     pub(super) fn set_raw(&self, raw: usize) {

@@ -2,6 +2,7 @@
 
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use parking_lot::Mutex;
@@ -62,18 +63,43 @@ fn publish(table: &Table) {
     Entry::ALL.iter().for_each(|&entry| slot(entry).store(table[entry].address(), Ordering::Release));
 }
 
+/// The first word of each platform's objects, with the table that their calls go to.
+static BY_FIRST_WORD: OnceLock<Box<[(usize, &Table)]>> = OnceLock::new();
+
+/// Routes among several platforms, all of whose objects then begin with a pointer, without making a call.
+struct ByFirstWord;
+
+impl Router for ByFirstWord {
+    #[inline(always)]
+    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+        let known = subject.zip(BY_FIRST_WORD.get()).and_then(|((_, handle), routes)| {
+            // SAFETY: the export has turned NULL away, and every other object begins with a pointer.
+            let word = unsafe { *(handle as *const usize) };
+            routes.iter().find(|(known, _)| *known == word)
+        });
+        Ok(known.map_or(&ROUTED, |(_, table)| table)[entry])
+    }
+}
+
 /// Leads the exports into the layers, if there are any, and otherwise by the shortest way to the platforms.
 pub(super) fn open(layers: Option<&Table>) {
     let mut direct = DIRECT.lock();
     let mut table = layers.unwrap_or(&ROUTED).clone();
-    if let Some([only]) = views::loader_view().map(|view| &*view.chains)
-        && layers.is_none()
-        && views::icd_view().is_none()
-    {
-        let on_objects =
-            Entry::ALL.iter().filter(|entry| entry.subject().is_some_and(|kind| kind != Platform::KIND));
-        on_objects.for_each(|&entry| table.copy_slot(entry, only.top()));
-        *direct = true;
+    let on_objects =
+        Entry::ALL.iter().filter(|entry| entry.subject().is_some_and(|kind| kind != Platform::KIND));
+    match views::loader_view().filter(|_| layers.is_none()).map(|view| &*view.chains) {
+        Some([only]) if views::icd_view().is_none() => {
+            on_objects.for_each(|&entry| table.copy_slot(entry, only.top()));
+            *direct = true;
+        }
+        Some(several @ [_, _, ..]) => {
+            BY_FIRST_WORD
+                .get_or_init(|| several.iter().filter_map(|c| Some((c.first_word()?, c.top()))).collect());
+            // An extension's objects need not be dispatchable.
+            let core = on_objects.filter(|entry| entry.slot_since().is_some());
+            core.for_each(|&entry| table.copy_slot(entry, const { &Table::forwarding::<ByFirstWord>() }));
+        }
+        _ => {}
     }
     publish(&table);
 }

@@ -30,7 +30,7 @@ pub(super) static ROUTED: Table = Table {
 struct ByHandle;
 
 impl Router for ByHandle {
-    #[inline]
+    #[inline(never)]
     fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         let (kind, handle) = subject.ok_or(CL_INVALID_OPERATION)?;
         // SAFETY: the handle is the application's own.
