@@ -21,6 +21,11 @@ pub const STAGES: [Stage; 3] = [Stage::Backfill, Stage::Program, Stage::Presenta
 /// A dispatch table has no length, so leave loaders yet to come some slots that fail cleanly.
 const PADDED_SLOTS: usize = 256;
 
+extern "C" fn from_the_future() -> cl_int {
+    log::warn!("the loader called a function that is newer than OpenCL 3.1");
+    CL_INVALID_OPERATION
+}
+
 /// One platform as one view shows it: wrapped, or passed through. A chain is never freed.
 #[repr(C)]
 pub struct Chain {
@@ -45,7 +50,7 @@ impl Chain {
         install: impl Fn(Stage, &mut Table),
     ) -> &'static Self {
         let chain = Box::leak(Box::new(Self {
-            dispatch: [Table::missing()[Entry::clUnloadCompiler]; PADDED_SLOTS],
+            dispatch: [Function::of(from_the_future as *const ()); PADDED_SLOTS],
             driver: platform.table.clone(),
             tables: std::array::from_fn(|_| bottom.clone()),
             platform,

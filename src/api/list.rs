@@ -514,6 +514,13 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
     // cl_qcom_perf_hint
     hidden fn clSetPerfHintQCOM(context: Context, perf_hint: u32) -> cl_int;
 
+    // cl_nv_create_buffer
+    hidden fn clCreateBufferNV(context: Context, flags: u64, nv_flags: u64, size: usize, host_ptr: *mut c_void,
+        error: ErrorOut) -> Mem;
+
+    // cl_qcom_create_buffer_from_image
+    hidden fn clCreateBufferFromImageQCOM(image: Mem, flags: u64, error: ErrorOut) -> Mem;
+
     // cl_qcom_extended_query_image_info
     hidden fn clQueryImageInfoQCOM(device: Device, flags: u64, format: *const cl_image_format, desc: *const ImageDesc,
         name: u32, size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;

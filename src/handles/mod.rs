@@ -121,10 +121,16 @@ pub fn wrap_platform(chain: &'static Chain) {
 }
 
 /// Extensions with functions that are not translated, and so not handed out.
-pub const UNTRANSLATED_EXTENSIONS: [&str; 5] = [
-    "cl_qcom_recordable_queues",
-    "cl_qcom_ml_ops",
-    "cl_APPLE_SetMemObjectDestructor",
-    "cl_APPLE_ContextLoggingFunctions",
+pub const UNTRANSLATED_EXTENSIONS: &[&str] = &[
+    "cl_amd_bus_addressable_memory",
     "cl_amd_copy_buffer_p2p",
+    "cl_APPLE_ContextLoggingFunctions",
+    "cl_APPLE_SetMemObjectDestructor",
+    "cl_exp_defined_builtin_kernels",
+    "cl_intel_concurrent_dispatch",
+    "cl_pocl_command_buffer_host_buffer",
+    "cl_pocl_command_buffer_svm",
+    "cl_pocl_svm_rect",
+    "cl_qcom_ml_ops",
+    "cl_qcom_recordable_queues",
 ];
