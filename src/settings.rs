@@ -198,3 +198,28 @@ pub fn is_privileged() -> bool {
 pub fn split_paths(list: &OsStr) -> Vec<PathBuf> {
     env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_exactly_these_settings() {
+        let rows = include_str!("../docs/settings.md").lines().filter_map(|line| line.split('`').nth(1));
+        let mut listed: Vec<_> = rows.filter(|name| name.starts_with("CLSHIM_")).collect();
+        let mut names = NAMES.to_vec();
+        listed.sort_unstable();
+        names.sort_unstable();
+        assert_eq!(listed, names);
+    }
+
+    #[test]
+    fn a_bad_value_gives_the_default_and_names_the_accepted_ones() {
+        let overrides = [("CLSHIM_WRAP", "yes".into()), ("CLSHIM_REPAIR", " All ".into())];
+        let mut source = Source { overrides: &overrides, complaints: Vec::new() };
+        assert_eq!(source.value::<Wrap>("CLSHIM_WRAP"), Wrap::Auto);
+        assert_eq!(source.value::<Repair>("CLSHIM_REPAIR"), Repair::All);
+        let expected = r#"CLSHIM_WRAP="yes" is ignored; the accepted values are auto (the default), always"#;
+        assert_eq!(source.complaints, [expected]);
+    }
+}
