@@ -16,14 +16,20 @@ VARIABLES = {
     "LD_BIND_NOW": "1",
 }
 OPERATORS = "ADD,MUL,SCALE,CPY,GET_ROWS,RMS_NORM,ROPE,SOFT_MAX,MUL_MAT"
+# A sample that a CPU gets through quickly: no dimension over 999, and the smallest matrix products
+# of the types in which models are usually shipped.
+PARAMETERS = (
+    r"^(?!type_a=|.*[=\[,]\d{4,}[,\]])"
+    r"|^type_a=(f32|f16|q4_0|q8_0|q4_K|q6_K|mxfp4),.*m=16,n=[19],k=256,"
+)
 CASE = re.compile(r"  ([A-Z_]+\(.*?\)): .*?(OK|FAIL|not supported)")
 WORDS = {"OK": PASS, "FAIL": FAIL, "not supported": SKIP}
 
 
 def run(session: Session, only: set[str] | None) -> Results:
-    cases = ",".join(sorted(only)) if only and EXIT not in only else OPERATORS
+    operators = ",".join(sorted(only)) if only and EXIT not in only else OPERATORS
     program = provide("ggml") / "test-backend-ops"
-    output = session.run(program, "-b", "GPUOpenCL", "-o", cases, variables=VARIABLES, limit=1800)
+    output = session.run(program, "-b", "GPUOpenCL", "-o", operators, "-p", PARAMETERS, variables=VARIABLES, limit=1800)
     text = re.sub(r"\x1b\[[\d;]+m", "", output.stdout)
     # The exit status is that of the worst case, so it is the summary that tells of a clean end.
     ending = {EXIT: verdict("backends passed" in text)}
