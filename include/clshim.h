@@ -22,12 +22,13 @@ const char *clshim_version(void);
 typedef enum clshim_status {
   CLSHIM_OK = 0,
   CLSHIM_UNKNOWN_OPTION = -1, /* No setting has this name. */
-  CLSHIM_INVALID_VALUE = -2,  /* The log names the values that the setting accepts. */
+  CLSHIM_INVALID_VALUE = -2,  /* The default is used, and the log names the accepted values. */
   CLSHIM_TOO_LATE = -3        /* The settings have been read already. */
 } clshim_status;
 
-/* Sets a setting, such as "CLSHIM_CACHE", in place of the environment variable of that name. Both strings are copied.
- * Call it before the first OpenCL call, and before the functions below that start the driver. */
+/* Sets a setting, such as "CLSHIM_CACHE", in place of the environment variable of that name. Both strings are copied;
+ * a NULL or empty value means the default. Call it before the first OpenCL call, and before the functions below that
+ * start the driver. */
 clshim_status clshim_set_option(const char *name, const char *value);
 
 /* Whether the application will see an OpenCL device. Starts the driver. */

@@ -19,7 +19,7 @@ pub mod route;
 
 mod presentation;
 
-mod loader;
+pub mod loader;
 
 mod exports;
 mod public_api;

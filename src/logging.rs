@@ -1,17 +1,21 @@
-//! Where clshim's messages go.
+//! Where clshim's messages go: to logcat in an Android app, and otherwise to stderr.
 
 use std::io::{self, Write};
 
 use log::{LevelFilter, Log, Metadata, Record};
 
-struct Stderr;
+struct Logger;
 
-impl Log for Stderr {
+impl Log for Logger {
     fn enabled(&self, _: &Metadata<'_>) -> bool {
         true
     }
 
     fn log(&self, record: &Record<'_>) {
+        #[cfg(target_os = "android")]
+        if logcat::is_app() {
+            return logcat::write(record);
+        }
         // One write, so that lines from several threads do not mix. A closed stderr is no reason to stop.
         let _ = io::stderr().write_all(format!("clshim: {}\n", record.args()).as_bytes());
     }
@@ -20,7 +24,35 @@ impl Log for Stderr {
 }
 
 pub fn start(level: LevelFilter) {
-    if log::set_logger(&Stderr).is_ok() {
+    if log::set_logger(&Logger).is_ok() {
         log::set_max_level(level);
+    }
+}
+
+#[cfg(target_os = "android")]
+mod logcat {
+    use std::ffi::{c_char, c_int};
+    use std::sync::LazyLock;
+
+    #[link(name = "log")]
+    unsafe extern "C" {
+        fn __android_log_write(priority: c_int, tag: *const c_char, text: *const c_char) -> c_int;
+    }
+
+    /// Every app is a fork of `app_process`, whose stderr goes nowhere.
+    pub fn is_app() -> bool {
+        static IS_APP: LazyLock<bool> = LazyLock::new(|| {
+            let program = std::env::current_exe().unwrap_or_default();
+            program.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"app_process"))
+        });
+        *IS_APP
+    }
+
+    pub fn write(record: &log::Record<'_>) {
+        // Android counts down from ERROR = 6 to VERBOSE = 2, as `log` counts up from Error = 1 to Trace = 5.
+        let priority = 7 - record.level() as c_int;
+        let text = format!("{}\0", record.args());
+        // SAFETY: both strings end in NUL.
+        unsafe { __android_log_write(priority, c"clshim".as_ptr(), text.as_ptr().cast()) };
     }
 }

@@ -88,6 +88,13 @@ macro_rules! settings {
 
         pub const NAMES: &[&str] = &[$($name),*];
 
+        fn accepts(name: &str, text: &OsStr) -> bool {
+            match name {
+                $($name => <$type>::parse(text).is_ok(),)*
+                _ => false,
+            }
+        }
+
         fn read(source: &mut Source<'_>) -> Settings {
             Settings { $($field: source.value($name),)* }
         }
@@ -163,6 +170,8 @@ pub fn get() -> &'static Settings {
 #[derive(Debug, PartialEq, Eq)]
 pub enum SetError {
     UnknownName,
+    /// It is kept, so that the log names the accepted values, and stands for the default.
+    BadValue,
     AlreadyRead,
 }
 
@@ -170,7 +179,7 @@ pub enum SetError {
 pub fn set(name: &str, value: &OsStr) -> Result<(), SetError> {
     let name = NAMES.iter().find(|known| **known == name).ok_or(SetError::UnknownName)?;
     OVERRIDES.lock().as_mut().ok_or(SetError::AlreadyRead)?.push((name, value.to_owned()));
-    Ok(())
+    if value.is_empty() || accepts(name, value) { Ok(()) } else { Err(SetError::BadValue) }
 }
 
 /// An environment variable that is set and not empty. A setuid program sees none: its user is not to be trusted.

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use libloading::os::unix::{self, RTLD_LAZY, RTLD_LOCAL};
 
-use super::Rejection;
 use super::elf::Object;
+use super::search::Location;
+use super::{Rejection, android};
 use crate::api::Function;
 
 /// Every driver has one of these. An ICD may get the last from a loader that it links, so that comes last.
@@ -27,16 +28,26 @@ pub struct Library {
     handle: usize,
     /// Where the entry points are, which may be a dependency of the library that was opened.
     object: Object,
+    /// On Pixel phones and cars, the only way to the driver's functions.
+    load_pointer: Option<LoadPointer>,
 }
 
+type LoadPointer = unsafe extern "C" fn(*const c_char) -> *mut c_void;
+
 impl Library {
-    /// Opens a driver by bare name or by path.
-    pub fn open(name: &Path) -> Result<Self, Rejection> {
-        OPENING.set(Some(name.to_owned()));
-        let handle = dlopen(name, 0);
+    pub fn open(location: &Location) -> Result<Self, Rejection> {
+        let file = &location.file;
+        OPENING.set(Some(file.clone()));
+        let handle = if location.sphal {
+            android::open_in_sphal(file)
+        } else {
+            dlopen(file, 0).map_err(|message| Rejection::from_linker(file, message))
+        };
         OPENING.set(None);
+        let handle = handle?;
         // SAFETY: the handle is fresh from `dlopen`.
-        let library = unsafe { Self::from_handle(handle.map_err(Rejection::CannotOpen)?) }?;
+        let library =
+            unsafe { Self::by_pixel_protocol(handle).or_else(|_| Self::from_handle(handle, None)) }?;
         library.object.bind_own_functions();
         Ok(library)
     }
@@ -47,16 +58,28 @@ impl Library {
         let handle = dlopen(&name, libc::RTLD_NOLOAD);
         OPENING.set(Some(name));
         // SAFETY: the handle is fresh from `dlopen`.
-        unsafe { Self::from_handle(handle.ok()?) }.ok()
+        unsafe { Self::from_handle(handle.ok()?, None) }.ok()
     }
 
     /// # Safety
     /// `handle` came from `dlopen` and is never closed.
-    unsafe fn from_handle(handle: *mut c_void) -> Result<Self, Rejection> {
+    unsafe fn by_pixel_protocol(handle: *mut c_void) -> Result<Self, Rejection> {
+        // SAFETY: the caller's promise, and both functions have the signatures that LiteRT calls them by.
+        unsafe {
+            let load_pointer = dlsym(handle, c"loadOpenCLPointer").ok_or(Rejection::NotOpenCl)?;
+            dlsym(handle, c"enableOpenCL").inspect(|enable| enable.typed::<unsafe extern "C" fn()>()());
+            Self::from_handle(handle, Some(load_pointer.typed()))
+        }
+    }
+
+    /// # Safety
+    /// `handle` came from `dlopen` and is never closed.
+    unsafe fn from_handle(handle: *mut c_void, load_pointer: Option<LoadPointer>) -> Result<Self, Rejection> {
         // SAFETY: the caller's promise.
-        let entry_point = ENTRY_POINTS.iter().find_map(|name| unsafe { dlsym(handle, name) });
+        let entry_point = ENTRY_POINTS.iter().find_map(|name| unsafe { look_up(handle, load_pointer, name) });
         let object = entry_point.and_then(|entry| Object::containing(entry.address() as usize));
-        let library = Self { handle: handle as usize, object: object.ok_or(Rejection::NotOpenCl)? };
+        let library =
+            Self { handle: handle as usize, object: object.ok_or(Rejection::NotOpenCl)?, load_pointer };
         if library.symbol(c"clshim_version").is_some() {
             return Err(Rejection::IsClshim);
         }
@@ -66,7 +89,7 @@ impl Library {
     /// A function that the driver itself exports. `dlsym` alone would also find those of a loader that it links.
     pub fn symbol(&self, name: &CStr) -> Option<Function> {
         // SAFETY: the handle stays open.
-        unsafe { dlsym(self.handle as *mut c_void, name) }
+        unsafe { look_up(self.handle as *mut c_void, self.load_pointer, name) }
             .filter(|found| self.object.contains(found.address() as usize))
     }
 
@@ -84,10 +107,21 @@ impl Library {
         self.extension_function(name).filter(|found| !is_ours(*found)).or_else(|| self.symbol(name))
     }
 
+    pub fn speaks_pixel_protocol(&self) -> bool {
+        self.load_pointer.is_some()
+    }
+
     /// The file that holds the driver's code.
     pub fn path(&self) -> &'static Path {
         Path::new(OsStr::from_bytes(self.object.path.to_bytes()))
     }
+}
+
+/// # Safety
+/// `handle` came from `dlopen` and is still open, and `load_pointer` is that library's.
+unsafe fn look_up(handle: *mut c_void, load_pointer: Option<LoadPointer>, name: &CStr) -> Option<Function> {
+    // SAFETY: the caller's promise.
+    unsafe { load_pointer.map_or_else(|| dlsym(handle, name), |load| Function::new(load(name.as_ptr()))) }
 }
 
 /// Two names may lead to one driver.

@@ -1,16 +1,20 @@
 //! Finding drivers, opening them, and reading their functions.
 
+mod android;
+mod description;
 mod elf;
 mod library;
 mod memory;
 mod platform;
 pub mod registry;
+mod rejection;
+pub mod search;
 pub mod vendors;
 
-use std::fmt;
-
+pub use description::Description;
 pub use library::{Library, dlopen, dlsym};
 pub use platform::DriverPlatform;
+pub use rejection::Rejection;
 
 use crate::api::*;
 
@@ -20,27 +24,6 @@ pub struct Driver {
     pub platforms: Vec<DriverPlatform>,
     /// Whether its `clIcdGetPlatformIDsKHR` gave the platforms.
     pub icd_entry_works: bool,
-}
-
-/// Why a library is of no use as a driver.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Rejection {
-    /// With the dynamic linker's message.
-    CannotOpen(String),
-    NotOpenCl,
-    IsClshim,
-    NoPlatforms,
-}
-
-impl fmt::Display for Rejection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::CannotOpen(message) => message,
-            Self::NotOpenCl => "it has no OpenCL entry point",
-            Self::IsClshim => "it is clshim itself",
-            Self::NoPlatforms => "it reports no platforms",
-        })
-    }
 }
 
 impl Driver {
@@ -67,6 +50,10 @@ impl Driver {
             return Err(Rejection::NoPlatforms);
         }
         Ok(Self { library, platforms, icd_entry_works })
+    }
+
+    pub fn devices(&self) -> Vec<Description> {
+        self.platforms.iter().flat_map(DriverPlatform::descriptions).collect()
     }
 
     /// Whether an ICD loader can use it without help.

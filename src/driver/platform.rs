@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
+use super::Description;
 use super::library::{Library, is_ours};
 use super::memory::read_words;
 use crate::api::*;
@@ -122,6 +123,13 @@ impl DriverPlatform {
     pub fn devices(&self, device_type: u64) -> Vec<Device> {
         // SAFETY: the platform is this driver's.
         unsafe { self.table.devices(self.handle, device_type) }
+    }
+
+    pub fn descriptions(&self) -> impl Iterator<Item = Description> {
+        // SAFETY: the devices are this driver's.
+        self.devices(CL_DEVICE_TYPE_ALL)
+            .into_iter()
+            .map(|device| unsafe { Description::of(&self.table, device) })
     }
 
     /// The oldest revision of an extension among the devices that list it. One that gives no revisions counts as 0.

@@ -1,10 +1,11 @@
 //! The process's drivers. Each is started once, whichever view asks for it and under whatever name.
 
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use parking_lot::Mutex;
-
-use super::{Driver, Library, Rejection, vendors};
+use super::search::{self, Finding, Location, Machine, Named, Source};
+use super::{Description, Driver, Library, Rejection, android, vendors};
 use crate::settings;
 
 /// Who will show the drivers to the application.
@@ -18,55 +19,111 @@ pub enum View {
 
 type Started = Result<&'static Driver, Rejection>;
 
-static STARTED: Mutex<Vec<(Library, Started)>> = Mutex::new(Vec::new());
-
-fn open(name: &Path) -> Started {
-    let mut started = STARTED.lock();
-    let library = Library::open(name)?;
-    if let Some((_, outcome)) = started.iter().find(|(known, _)| *known == library) {
-        return outcome.clone();
-    }
-    let outcome = Driver::start(library).map(|driver| &*Box::leak(Box::new(driver)));
-    started.push((library, outcome.clone()));
-    outcome
+/// Opens drivers in this process.
+#[derive(Default)]
+pub struct ThisProcess {
+    started: Vec<(Library, Started)>,
 }
 
-/// The drivers for one view. If there are none, one line of the log says why.
-pub fn drivers(view: View) -> Vec<&'static Driver> {
-    let chosen = &settings::get().drivers;
-    let names = if chosen.is_empty() { vendors::libraries() } else { chosen.clone() };
-    let mut drivers: Vec<&Driver> = Vec::new();
-    let mut rejected: Vec<(PathBuf, Rejection)> = Vec::new();
-    for name in names {
-        match open(&name) {
-            Ok(driver) if drivers.iter().any(|known| known.library == driver.library) => {}
-            Ok(driver) => drivers.push(driver),
-            Err(Rejection::IsClshim) if chosen.is_empty() => {}
-            Err(rejection) => rejected.push((name, rejection)),
+impl Machine for ThisProcess {
+    type Driver = &'static Driver;
+
+    fn open(&mut self, location: &Location, source: Source) -> Started {
+        // It would offer our vendors a second time, and may be the very loader that is waiting for our answer.
+        let pass_over_loader = |file: &Path| match source {
+            Source::Search if vendors::is_system_loader(file) => Err(Rejection::IsLoader),
+            _ => Ok(()),
+        };
+        pass_over_loader(&location.file)?;
+        let library = Library::open(location)?;
+        if location.sphal {
+            pass_over_loader(library.path())?;
         }
+        if let Some((_, outcome)) = self.started.iter().find(|(known, _)| *known == library) {
+            return outcome.clone();
+        }
+        let outcome = Driver::start(library).map(|driver| &*Box::leak(Box::new(driver)));
+        self.started.push((library, outcome.clone()));
+        outcome
     }
-    report(&drivers, &rejected);
-    if view == View::Icd && chosen.is_empty() {
-        // The loader above us shows these by itself.
-        drivers.retain(|driver| !driver.conforms());
+
+    fn devices(&self, driver: &&Driver) -> Vec<Description> {
+        driver.devices()
+    }
+
+    fn subfolders(&self, folder: &Path) -> Vec<PathBuf> {
+        // SELinux may forbid the listing and still allow the file, so the SoC's own folder is named outright.
+        let mut folders = Vec::from_iter(android::board_platform().map(|soc| folder.join(soc)));
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !folders.contains(&entry.path()) {
+                folders.push(entry.path());
+            }
+        }
+        folders
+    }
+}
+
+/// The libraries that the settings, `clshim register` and the vendors folder name.
+pub fn named() -> Named {
+    let from = |source| move |library| (library, source);
+    let chosen = &settings::get().drivers;
+    let libraries = if chosen.is_empty() {
+        let registered = vendors::registered_driver().map(from(Source::Registered));
+        registered.into_iter().chain(vendors::libraries().into_iter().map(from(Source::Vendor))).collect()
+    } else {
+        chosen.iter().cloned().map(from(Source::Setting)).collect()
+    };
+    Named { libraries, one_vendor: vendors::one_vendor().is_some() }
+}
+
+/// What became of each library that was tried. Only a view may be the first to ask, as drivers call back into us.
+pub fn findings() -> &'static [Finding<&'static Driver>] {
+    static FINDINGS: LazyLock<Vec<Finding<&Driver>>> = LazyLock::new(|| {
+        let findings = search::survey(&named(), &mut ThisProcess::default());
+        report(&findings);
+        findings
+    });
+    &FINDINGS
+}
+
+/// The drivers for one view.
+pub fn drivers(view: View) -> Vec<&'static Driver> {
+    let is_vendor = |driver: &Driver| {
+        let mut vendors = findings().iter().filter(|finding| finding.source == Source::Vendor);
+        vendors.any(|vendor| vendor.driver().is_some_and(|named| named.library == driver.library))
+    };
+    let mut drivers: Vec<&Driver> = Vec::new();
+    for &driver in findings().iter().filter_map(Finding::driver) {
+        let shown_by_the_loader_above = view == View::Icd && is_vendor(driver) && driver.conforms();
+        if !shown_by_the_loader_above && !drivers.iter().any(|known| known.library == driver.library) {
+            drivers.push(driver);
+        }
     }
     drivers
 }
 
-fn report(drivers: &[&Driver], rejected: &[(PathBuf, Rejection)]) {
-    let reasons = rejected.iter().map(|(name, rejection)| format!("{name:?}: {rejection}"));
-    if drivers.is_empty() {
-        let reasons =
-            reasons.reduce(|all, next| all + "; " + &next).unwrap_or_else(|| "none is registered".into());
-        log::error!("no OpenCL driver: {reasons}");
+/// If there is no driver, one line of the log says why.
+fn report(findings: &[Finding<&Driver>]) {
+    for (location, rejection) in findings.iter().flat_map(|finding| &finding.rejections) {
+        log::debug!("tried {location}: {rejection}");
+    }
+    if findings.iter().all(|finding| finding.found.is_none()) {
+        let reasons = findings.iter().filter_map(Finding::trouble).map(|(at, why)| format!("{at}: {why}"));
+        let reasons = reasons.reduce(|all, next| all + "; " + &next);
+        let reasons = reasons.as_deref().unwrap_or("none is registered, and the search found none");
+        log::error!("no OpenCL driver: {reasons}; `clshim doctor` says more");
         return;
     }
-    for (reason, (_, rejection)) in reasons.zip(rejected) {
-        // A driver for hardware that is absent is an everyday sight.
-        let level = if *rejection == Rejection::NoPlatforms { log::Level::Info } else { log::Level::Warn };
-        log::log!(level, "skipping {reason}");
-    }
-    for driver in drivers {
-        log::info!("found {:?}", driver.library.path());
+    for finding in findings {
+        if let Some((location, driver)) = &finding.found {
+            log::info!("found {:?} as {location}", driver.library.path());
+        } else if let Some((location, rejection)) = finding.trouble() {
+            // A driver for hardware that is absent is an everyday sight, and so is a candidate that fails.
+            let expected = *rejection == Rejection::NoPlatforms || finding.source == Source::Search;
+            log::log!(
+                if expected { log::Level::Info } else { log::Level::Warn },
+                "skipping {location}: {rejection}"
+            );
+        }
     }
 }

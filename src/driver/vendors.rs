@@ -6,14 +6,68 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
+
 use crate::settings::{split_paths, variable};
 
 /// A file that holds one path has no need to be longer.
 const LONGEST_FILE: u64 = 64 * 1024;
 
-/// The folder of `.icd` files, unless `OCL_ICD_VENDORS` names another.
+/// The file beside `clshim.icd` in which `clshim register` remembers a driver. Loaders read only `.icd` files.
+pub const REGISTERED_DRIVER: &str = "clshim.driver";
+
+/// ICD loaders are far smaller than this, and reading a large driver would slow every start.
+const LARGEST_LOADER: u64 = 2 << 20;
+
+/// Where the system's loader was built to look. Termux has its `etc` under `$PREFIX`.
+fn system_folder() -> PathBuf {
+    let in_termux = cfg!(target_os = "android") || variable("TERMUX_VERSION").is_some();
+    let root = variable("PREFIX").filter(|_| in_termux).unwrap_or_else(|| "/".into());
+    Path::new(&root).join("etc/OpenCL/vendors")
+}
+
+fn installed_folder() -> PathBuf {
+    variable("OPENCL_VENDOR_PATH").map_or_else(system_folder, PathBuf::from)
+}
+
+/// The folder of `.icd` files.
 pub fn folder() -> PathBuf {
-    variable("OPENCL_VENDOR_PATH").map_or_else(|| "/etc/OpenCL/vendors".into(), PathBuf::from)
+    variable("OCL_ICD_VENDORS")
+        .map(PathBuf::from)
+        .filter(|named| named.is_dir())
+        .unwrap_or_else(installed_folder)
+}
+
+/// The `.icd` file or library that `OCL_ICD_VENDORS` names in place of a folder.
+pub fn one_vendor() -> Option<PathBuf> {
+    let named = variable("OCL_ICD_VENDORS").map(PathBuf::from).filter(|named| !named.is_dir())?;
+    // A bare name is looked for in the vendors folder first.
+    let installed = installed_folder().join(&named);
+    Some(if is_icd_file(&named) && named.components().count() == 1 && installed.exists() {
+        installed
+    } else {
+        named
+    })
+}
+
+fn is_icd_file(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "icd")
+}
+
+/// The driver that `clshim register` was given.
+pub fn registered_driver() -> Option<PathBuf> {
+    let file =
+        one_vendor().map_or_else(|| folder().join(REGISTERED_DRIVER), |icd| icd.with_extension("driver"));
+    file.exists().then(|| library_in(&file))?
+}
+
+/// Whether `library` is an ICD loader for the system's vendors folder. Asking it would make it start its drivers, so
+/// this goes by whether it holds the folder's name.
+pub fn is_system_loader(library: &Path) -> bool {
+    let is_small = || fs::metadata(library).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_LOADER);
+    let names_folder =
+        |contents: Vec<u8>| memmem::find(&contents, system_folder().as_os_str().as_bytes()).is_some();
+    library.is_absolute() && is_small() && fs::read(library).is_ok_and(names_folder)
 }
 
 /// Whether the user wants platforms left in the order in which they are named.
@@ -24,15 +78,9 @@ pub fn keep_order() -> bool {
 /// The libraries that a system loader would open, in its order.
 pub fn libraries() -> Vec<PathBuf> {
     let mut libraries = variable("OCL_ICD_FILENAMES").map(|list| split_paths(&list)).unwrap_or_default();
-    match variable("OCL_ICD_VENDORS").map(PathBuf::from) {
+    match one_vendor() {
         None => libraries.extend(in_vendors_folder(&folder())),
-        Some(folder) if folder.is_dir() => libraries.extend(in_vendors_folder(&folder)),
-        Some(file) if file.extension().is_some_and(|extension| extension == "icd") => {
-            // A bare name is looked for in the vendors folder first.
-            let installed = folder().join(&file);
-            let bare = file.components().count() == 1;
-            libraries.extend(library_in(if bare && installed.exists() { &installed } else { &file }));
-        }
+        Some(file) if is_icd_file(&file) => libraries.extend(library_in(&file)),
         Some(library) => libraries.push(library),
     }
     libraries

@@ -14,14 +14,14 @@ mod views;
 use parking_lot::Mutex;
 
 pub use entrance::entrance;
-pub use views::icd_platform_ids;
+pub use views::{icd_platform_ids, started_chains};
 
 use crate::chain::{Chain, Stage};
 use crate::driver::DriverPlatform;
 use crate::{handles, presentation};
 
 /// The chain for a platform. Both views share it, so that a driver handle never has two wrappers.
-fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static Chain {
+pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static Chain {
     static CHAINS: Mutex<Vec<&Chain>> = Mutex::new(Vec::new());
     let mut chains = CHAINS.lock();
     if let Some(chain) = chains.iter().find(|c| std::ptr::eq(c.platform, platform) && c.wrapped == wrapped) {

@@ -9,8 +9,8 @@ use crate::api::*;
 use crate::chain::Chain;
 use crate::driver::registry::{self, View};
 use crate::driver::{DriverPlatform, vendors};
-use crate::route;
 use crate::settings::{self, Wrap};
+use crate::{presentation, route};
 
 pub(super) struct LoaderView {
     pub chains: Vec<&'static Chain>,
@@ -46,7 +46,8 @@ pub(super) fn icd_view() -> Option<&'static [&'static Chain]> {
 }
 
 fn platforms(view: View) -> Vec<&'static DriverPlatform> {
-    registry::drivers(view).into_iter().flat_map(|driver| &driver.platforms).collect()
+    let all = registry::drivers(view).into_iter().flat_map(|driver| &driver.platforms);
+    all.filter(|platform| presentation::shows(platform)).collect()
 }
 
 pub(super) fn start_loader_view() {
@@ -57,6 +58,14 @@ pub(super) fn start_loader_view() {
             entrance::open(layers::stack());
         });
     });
+}
+
+/// The loader's view, started if need be; `None` to a driver that we are starting.
+pub fn started_chains() -> Option<&'static [&'static Chain]> {
+    if !is_reentrant() {
+        start_loader_view();
+    }
+    loader_view().map(|view| &*view.chains)
 }
 
 impl LoaderView {

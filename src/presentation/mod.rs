@@ -4,16 +4,20 @@
 
 mod extensions;
 mod lookup;
+mod policy;
 
 use std::ffi::c_void;
+use std::os::unix::ffi::OsStrExt;
 
 pub use lookup::function_for;
+pub use policy::shows;
 
 use self::extensions::Edits;
 use crate::api::info::Reply;
 use crate::api::*;
 use crate::chain::Stage;
 use crate::route::chain_of;
+use crate::settings;
 
 /// For a driver that has none. An empty suffix would make ocl-icd send us every vendor's lookups.
 const SUFFIX: &str = "CLSHIM";
@@ -22,8 +26,11 @@ pub fn install(table: &mut Table, wrapped: bool) {
     table.clGetExtensionFunctionAddressForPlatform = lookup::clGetExtensionFunctionAddressForPlatform;
     if Edits::are_needed(wrapped) {
         table.clGetPlatformInfo = clGetPlatformInfo;
+    }
+    if Edits::are_needed(wrapped) || settings::get().device_name.is_some() {
         table.clGetDeviceInfo = clGetDeviceInfo;
     }
+    policy::install(table);
 }
 
 unsafe extern "C" fn clGetPlatformInfo(
@@ -64,6 +71,11 @@ unsafe extern "C" fn clGetDeviceInfo(
         let below = chain.below(Stage::Presentation).device_info(device, name);
         let reply = Reply::new(room, value, size);
         Ok(match name {
+            CL_DEVICE_NAME if let Some(chosen) = &settings::get().device_name => {
+                // The driver is still the judge of the handle.
+                info::bytes(below)?;
+                reply.text(chosen.as_bytes())
+            }
             CL_DEVICE_EXTENSIONS => reply.text(Edits::for_device(chain).text(&info::bytes(below)?)),
             CL_DEVICE_EXTENSIONS_WITH_VERSION => {
                 reply.list(&Edits::for_device(chain).list(info::list(below)?))

@@ -1,0 +1,193 @@
+//! Which libraries are tried as drivers, in what order and by what ways.
+//!
+//! This is the logic only. A [`Machine`] does the opening: this process, `clshim doctor`'s child processes, or a fake.
+
+#![forbid(unsafe_code)]
+
+mod advice;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+pub use self::advice::{HIDDEN_BY_POLICY, next_step};
+pub use self::table::{CANDIDATES, Candidate};
+use super::{Description, Rejection};
+
+/// One way to open a library.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// A bare name or a path.
+    pub file: PathBuf,
+    /// Through Android's namespace for vendor drivers, rather than by `dlopen`.
+    pub sphal: bool,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}{}", self.file, if self.sphal { " through sphal" } else { "" })
+    }
+}
+
+/// Why a library is tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// `CLSHIM_DRIVER` names it.
+    Setting,
+    /// `clshim register --driver` named it.
+    Registered,
+    /// A `.icd` file or a loader's environment variable names it.
+    Vendor,
+    /// It is one of the [`CANDIDATES`].
+    Search,
+}
+
+pub trait Machine {
+    type Driver;
+
+    /// Starts a driver, which has at least one platform.
+    fn open(&mut self, location: &Location, source: Source) -> Result<Self::Driver, Rejection>;
+
+    fn devices(&self, driver: &Self::Driver) -> Vec<Description>;
+
+    /// The folders inside `folder`.
+    fn subfolders(&self, folder: &Path) -> Vec<PathBuf>;
+}
+
+/// The libraries that the user and the system name.
+#[derive(Default)]
+pub struct Named {
+    pub libraries: Vec<(PathBuf, Source)>,
+    /// Whether `OCL_ICD_VENDORS` picks one vendor, rather than a folder.
+    pub one_vendor: bool,
+}
+
+/// What became of one name.
+pub struct Finding<D> {
+    pub name: PathBuf,
+    pub source: Source,
+    /// Each way that failed, in order.
+    pub rejections: Vec<(Location, Rejection)>,
+    pub found: Option<(Location, D)>,
+}
+
+/// Tries the named libraries and then, unless they settle it, the candidates up to the first that works. A phone or
+/// board has one GPU, and a later name would only start its driver a second time.
+pub fn survey<M: Machine>(named: &Named, machine: &mut M) -> Vec<Finding<M::Driver>> {
+    let mut findings = Vec::new();
+    for (name, source) in &named.libraries {
+        let mut finding = Finding::new(name, *source);
+        finding.try_files(vec![name.clone()], |location| machine.open(location, *source));
+        findings.push(finding);
+    }
+    let settles = |finding: &Finding<M::Driver>| {
+        let works = || finding.driver().is_some_and(|driver| !machine.devices(driver).is_empty());
+        match finding.source {
+            Source::Setting => true,
+            Source::Vendor => (named.one_vendor || table::has_name_of(&finding.name)) && works(),
+            Source::Registered | Source::Search => works(),
+        }
+    };
+    if findings.iter().any(settles) {
+        return findings;
+    }
+    for candidate in CANDIDATES {
+        let finding = look_for(candidate, &findings, machine);
+        let has_gpu =
+            finding.found.is_some() || matches!(finding.rejection(), Some((_, Rejection::SameGpu(_))));
+        findings.push(finding);
+        if has_gpu {
+            break;
+        }
+    }
+    findings
+}
+
+/// Accepts a candidate only for a device that no earlier driver has.
+pub fn look_for<M: Machine>(
+    candidate: &Candidate,
+    earlier: &[Finding<M::Driver>],
+    machine: &mut M,
+) -> Finding<M::Driver> {
+    let mut finding = Finding::new(Path::new(candidate.name), Source::Search);
+    finding.try_files(candidate.files(|folder| machine.subfolders(folder)), |location| {
+        let driver = machine.open(location, Source::Search)?;
+        let devices = machine.devices(&driver);
+        if devices.is_empty() {
+            return Err(Rejection::NoDevices);
+        }
+        let has_them = |known: Vec<_>| devices.iter().all(|device| known.contains(device));
+        match earlier
+            .iter()
+            .find(|other| other.driver().is_some_and(|other| has_them(machine.devices(other))))
+        {
+            Some(other) => Err(Rejection::SameGpu(other.name.display().to_string())),
+            None => Ok(driver),
+        }
+    });
+    finding
+}
+
+impl<D> Finding<D> {
+    fn new(name: &Path, source: Source) -> Self {
+        Self { name: name.into(), source, rejections: Vec::new(), found: None }
+    }
+
+    /// Tries each file by `dlopen`, and then through sphal. Nothing is looked at before it is opened, as a name can
+    /// open where its path is refused, and the reverse.
+    fn try_files(&mut self, files: Vec<PathBuf>, mut open: impl FnMut(&Location) -> Result<D, Rejection>) {
+        self.try_each(files, false, &mut open);
+        // Each failure in sphal is an error in logcat, and a path that is absent here is absent there.
+        let present = self.rejections.iter().filter(|(_, rejection)| *rejection != Rejection::Absent);
+        let paths = present.map(|(location, _)| &location.file).filter(|file| !is_bare(file));
+        let files = [&self.name].into_iter().filter(|name| is_bare(name)).chain(paths).cloned().collect();
+        self.try_each(files, true, &mut open);
+    }
+
+    fn try_each(
+        &mut self,
+        files: Vec<PathBuf>,
+        sphal: bool,
+        open: &mut impl FnMut(&Location) -> Result<D, Rejection>,
+    ) {
+        for location in files.into_iter().map(|file| Location { file, sphal }) {
+            let ends = |(_, last): &(_, Rejection)| last.is_fatal() || matches!(last, Rejection::SameGpu(_));
+            if self.found.is_some() || self.rejections.last().is_some_and(ends) {
+                return;
+            }
+            match open(&location) {
+                Ok(driver) => self.found = Some((location, driver)),
+                Err(rejection) => self.rejections.push((location, rejection)),
+            }
+        }
+    }
+
+    pub fn driver(&self) -> Option<&D> {
+        self.found.as_ref().map(|(_, driver)| driver)
+    }
+
+    /// If no way worked, the first of those that got furthest.
+    pub fn rejection(&self) -> Option<&(Location, Rejection)> {
+        let furthest = self.rejections.iter().rev().max_by_key(|(_, rejection)| rejection.progress());
+        furthest.filter(|_| self.found.is_none())
+    }
+
+    /// The rejection, unless it is what any healthy machine shows: a candidate that is not there, or a loader.
+    pub fn trouble(&self) -> Option<&(Location, Rejection)> {
+        self.rejection().filter(|(_, rejection)| match rejection {
+            Rejection::Absent => self.source != Source::Search,
+            Rejection::IsClshim => matches!(self.source, Source::Setting | Source::Registered),
+            Rejection::IsLoader | Rejection::SameGpu(_) => false,
+            _ => true,
+        })
+    }
+}
+
+fn is_bare(file: &Path) -> bool {
+    file.parent() == Some(Path::new(""))
+}

@@ -1,0 +1,88 @@
+//! Where makers put their drivers. A new name also goes into `packaging/android/AndroidManifest.xml`.
+
+use std::path::{Path, PathBuf};
+
+/// A file name that a driver may have.
+pub struct Candidate {
+    pub name: &'static str,
+    /// `$LIB` is `lib` or `lib64`, by the width of the process, and `$ARCH` is Debian's name for its architecture.
+    /// A final `*` stands for each folder inside.
+    folders: &'static [&'static str],
+}
+
+const fn candidate(name: &'static str, folders: &'static [&'static str]) -> Candidate {
+    Candidate { name, folders }
+}
+
+const VENDOR: &[&str] = &["/vendor/$LIB", "/system/vendor/$LIB"];
+const ANYWHERE: &[&str] = &["/vendor/$LIB", "/system/vendor/$LIB", "/odm/$LIB", "/system/$LIB"];
+const MALI: &[&str] = &[
+    "/vendor/$LIB/egl",
+    "/vendor/$LIB/egl/*", // MediaTek has a folder for each SoC.
+    "/system/vendor/$LIB/egl",
+    "/system/$LIB/egl",
+    "/vendor/$LIB",
+    "/vendor/$LIB/chipsetsdk",
+];
+const MALI_BOARD: &[&str] = &["/usr/lib/$ARCH/mali"];
+
+/// In the order of trial: what a maker offers to applications comes before the library behind it.
+pub const CANDIDATES: &[Candidate] = &[
+    // Any Android device
+    candidate("libOpenCL.so", ANYWHERE),
+    // Pixel phones and cars
+    candidate("libOpenCL-pixel.so", ANYWHERE),
+    candidate("libOpenCL-car.so", ANYWHERE),
+    // Adreno
+    candidate("libOpenCL_system.so", &["/system_ext/$LIB", "/system/$LIB"]),
+    candidate("libOpenCL_adreno.so", VENDOR),
+    // Mali
+    candidate("libGLES_mali.so", MALI),
+    candidate("libMaliOpenCL.so.1", MALI_BOARD),
+    candidate("libmali.so.1", MALI_BOARD),
+    candidate("libmali.so", MALI),
+    // PowerVR
+    candidate("libPVROCL.so.1", &[]),
+    candidate("libPVROCL.so", VENDOR),
+    // Xclipse
+    candidate("libSGPUOpenCL.so", VENDOR),
+    // Maleoon, on OpenHarmony
+    candidate("libhvgr_v200.so", &["/vendor/$LIB/chipsetsdk"]),
+    // Boards whose driver stands in the loader's place, as Vivante's does
+    candidate("libOpenCL.so.1", &["/usr/lib/$ARCH", "/usr/$LIB", "/usr/lib"]),
+];
+
+impl Candidate {
+    /// The name and the paths to give `dlopen`.
+    pub(super) fn files(&self, subfolders: impl Fn(&Path) -> Vec<PathBuf>) -> Vec<PathBuf> {
+        // By its bare name, the loader's file is clshim or the loader that called it.
+        let by_name = (stem(self.name) != "libOpenCL").then(|| self.name.into());
+        let folders = self.folders.iter().map(|pattern| expand(pattern)).flat_map(|folder| {
+            folder
+                .strip_suffix("/*")
+                .map_or_else(|| vec![folder.clone().into()], |parent| subfolders(parent.as_ref()))
+        });
+        by_name.into_iter().chain(folders.map(|folder| folder.join(self.name))).collect()
+    }
+}
+
+/// Whether `library` is a candidate in some folder and version, so that the search would only find it again.
+pub(super) fn has_name_of(library: &Path) -> bool {
+    let name = library.file_name().unwrap_or_default().to_string_lossy();
+    CANDIDATES.iter().any(|candidate| stem(candidate.name) == stem(&name))
+}
+
+fn stem(name: &str) -> &str {
+    name.split_once(".so").map_or(name, |(stem, _)| stem)
+}
+
+pub(super) fn expand(pattern: &str) -> String {
+    let arch = match std::env::consts::ARCH {
+        "arm" => "arm-linux-gnueabihf".into(),
+        "x86" => "i386-linux-gnu".into(),
+        cpu => format!("{cpu}-linux-gnu"),
+    };
+    pattern
+        .replace("$LIB", if cfg!(target_pointer_width = "64") { "lib64" } else { "lib" })
+        .replace("$ARCH", &arch)
+}
