@@ -7,14 +7,22 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-const LIBRARY: &str = "libclshim.so";
+pub const LIBRARY: &str = "libclshim.so";
 
 /// The names by which programs link or open OpenCL.
 const LOADER_NAMES: [&str; 2] = ["libOpenCL.so", "libOpenCL.so.1"];
 
+/// This command's own file.
+pub fn command() -> Result<PathBuf> {
+    let running = env::current_exe().context("cannot tell where this command is installed")?;
+    // Where Android forbids running an app's files, Termux has the system's linker run them.
+    let by_linker = running.file_name().is_some_and(|name| name == "linker" || name == "linker64");
+    Ok(env::var_os("TERMUX_EXEC__PROC_SELF_EXE").filter(|_| by_linker).map_or(running, PathBuf::from))
+}
+
 /// The absolute path of the library that belongs to this command.
 pub fn library() -> Result<PathBuf> {
-    let command = env::current_exe().context("cannot tell where this command is installed")?;
+    let command = command()?;
     let beside = command.with_file_name(LIBRARY);
     let installed = command.with_file_name("../lib/clshim").join(LIBRARY);
     [&beside, &installed].into_iter().find_map(|path| fs::canonicalize(path).ok()).with_context(|| {

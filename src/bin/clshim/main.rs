@@ -1,6 +1,8 @@
 //! The `clshim` command. Each subcommand has a file with its `Args` and its `run`.
 
+mod doctor;
 mod installation;
+mod register;
 mod run;
 
 use std::process::ExitCode;
@@ -11,12 +13,21 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "clshim", version)]
 enum Command {
+    Doctor(doctor::Args),
     Run(run::Args),
+    Register(register::Args),
+    Unregister(register::UnregisterArgs),
+    #[command(subcommand, hide = true)]
+    Probe(doctor::probe::Job),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Doctor(args) => doctor::run(args),
         Command::Run(args) => run::run(args),
+        Command::Register(args) => register::register(args),
+        Command::Unregister(args) => register::unregister(args),
+        Command::Probe(job) => doctor::probe::run(job),
     };
     result.unwrap_or_else(|error| {
         eprintln!("clshim: {error:#}");

@@ -1,0 +1,72 @@
+//! A child process that may crash or hang inside a driver, and the lines of JSON by which it reports.
+
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::process::{self, Command, Stdio};
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use clshim::driver::Rejection;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// The parent's end. Dropping it ends the child.
+pub struct Child {
+    process: process::Child,
+    reports: BufReader<UnixStream>,
+}
+
+impl Child {
+    /// Drivers print what they like, so reports travel on a socket in the place of stdin.
+    pub fn start(mut command: Command, show_output: bool) -> Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let output = || if show_output { io::stderr().into() } else { Stdio::null() };
+        let process = command.stdin(OwnedFd::from(theirs)).stdout(output()).stderr(output()).spawn();
+        let process = process.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        Ok(Self { process, reports: BufReader::new(ours) })
+    }
+
+    /// The next report, or how the child failed to make it.
+    pub fn next<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, Rejection> {
+        let mut line = String::new();
+        let read = self
+            .reports
+            .get_ref()
+            .set_read_timeout(Some(limit))
+            .and_then(|()| self.reports.read_line(&mut line));
+        if read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+            return Err(Rejection::Hung);
+        }
+        serde_json::from_str(&line).map_err(|_| Rejection::Crashed(self.end()))
+    }
+
+    /// A process that is already dying keeps its own status.
+    fn end(&mut self) -> String {
+        let _ = self.process.kill();
+        self.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        // No waiting: a process that is stuck in a GPU's kernel driver does not die when told to.
+        let _ = self.process.kill();
+    }
+}
+
+/// The child's end.
+pub struct Parent(fs::File);
+
+impl Parent {
+    pub fn connect() -> Result<Self> {
+        // SAFETY: the limit is read during the call. A crash is expected here, and is worth no core file.
+        unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+        Ok(Self(io::stdin().as_fd().try_clone_to_owned()?.into()))
+    }
+
+    pub fn report(&mut self, report: &impl Serialize) -> Result<()> {
+        Ok(self.0.write_all((serde_json::to_string(report)? + "\n").as_bytes())?)
+    }
+}
