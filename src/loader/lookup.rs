@@ -7,7 +7,7 @@ use super::front::ROUTED;
 use super::{entrance, views};
 use crate::api::*;
 use crate::chain::Chain;
-use crate::presentation::function_for;
+use crate::presentation::{self, function_for};
 
 /// The lookup until the loader's view has started. It starts it only for an application that needs it.
 pub(super) unsafe extern "C" fn before_start(name: *const c_char) -> *mut c_void {
@@ -60,6 +60,17 @@ fn find(name: &CStr) -> Option<Function> {
                 name.to_bytes().ends_with(chain.platform.text(CL_PLATFORM_ICD_SUFFIX_KHR).as_bytes())
             };
             Some(offers.iter().find(|(chain, _)| is_vendors(chain)).unwrap_or(first).1)
+        }
+    }
+}
+
+/// A wrapped platform reports `cl_khr_icd`, and that extension's function is ours, not the driver's.
+pub(super) unsafe extern "C" fn for_wrapped_platform(platform: Platform, name: *const c_char) -> *mut c_void {
+    // SAFETY: the arguments are the application's own.
+    unsafe {
+        match c_string(name) {
+            Some(icd_entry) if icd_entry == c"clIcdGetPlatformIDsKHR" => for_any_platform(name),
+            _ => presentation::clGetExtensionFunctionAddressForPlatform(platform, name),
         }
     }
 }

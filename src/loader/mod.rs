@@ -31,7 +31,12 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static C
     let chain = Chain::new(platform, wrapped, bottom, |stage, table| match stage {
         Stage::Backfill => {}
         Stage::Program => {}
-        Stage::Presentation => presentation::install(table, wrapped),
+        Stage::Presentation => {
+            presentation::install(table, wrapped);
+            if wrapped {
+                table.clGetExtensionFunctionAddressForPlatform = lookup::for_wrapped_platform;
+            }
+        }
     });
     if wrapped {
         handles::wrap_platform(chain);

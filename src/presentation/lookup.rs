@@ -21,7 +21,7 @@ pub fn function_for(chain: &Chain, name: &CStr, drivers: Option<Function>) -> Op
     (chain.top().has(entry) && (drivers.is_some() || emulated)).then_some(ours)
 }
 
-pub(super) unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(
+pub unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(
     platform: Platform,
     name: *const c_char,
 ) -> *mut c_void {

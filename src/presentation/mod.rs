@@ -9,7 +9,7 @@ mod policy;
 use std::ffi::c_void;
 use std::os::unix::ffi::OsStrExt;
 
-pub use lookup::function_for;
+pub use lookup::{clGetExtensionFunctionAddressForPlatform, function_for};
 pub use policy::shows;
 
 use self::extensions::Edits;
@@ -23,7 +23,7 @@ use crate::settings;
 const SUFFIX: &str = "CLSHIM";
 
 pub fn install(table: &mut Table, wrapped: bool) {
-    table.clGetExtensionFunctionAddressForPlatform = lookup::clGetExtensionFunctionAddressForPlatform;
+    table.clGetExtensionFunctionAddressForPlatform = clGetExtensionFunctionAddressForPlatform;
     if Edits::are_needed(wrapped) {
         table.clGetPlatformInfo = clGetPlatformInfo;
     }

@@ -1,3 +1,4 @@
 //! Tests of the built library and command, with a module for each area. See docs/testing.md.
 
+mod clients;
 mod drivers;
