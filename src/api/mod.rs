@@ -3,6 +3,7 @@
 #![allow(non_snake_case, non_camel_case_types, reason = "names follow the C API")]
 
 mod constants;
+pub mod extensions;
 pub mod info;
 mod list;
 mod table;
