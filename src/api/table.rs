@@ -107,7 +107,7 @@ macro_rules! define_table {
         #[derive(Clone)]
         pub struct Table { $(pub $name: unsafe extern "C" fn($($type),*) -> $result),* }
 
-        /// Functions that fail with `CL_INVALID_OPERATION`.
+        /// Functions that fail with their [`Entry::refusal`].
         static MISSING: Table = Table { $($name: {
             extern "C" fn $name($($argument: $type),*) -> $result {
                 fail!(report_missing(Entry::$name) $(, $argument)*)
@@ -145,7 +145,7 @@ fn report_missing(entry: Entry) -> cl_int {
     if !REPORTED[entry as usize].swap(true, Ordering::Relaxed) {
         log::warn!("{} is not available with this driver", entry.name().to_string_lossy());
     }
-    CL_INVALID_OPERATION
+    entry.refusal()
 }
 
 impl Entry {
@@ -177,6 +177,18 @@ impl Entry {
         ];
         let slot = Some(self as usize).filter(|&slot| slot < DISPATCH_SLOTS)?;
         FIRST_SLOTS.iter().find(|(first, _)| slot >= *first as usize).map(|&(_, version)| version)
+    }
+
+    /// The error that the specification gives for it where the feature is not supported.
+    pub fn refusal(self) -> cl_int {
+        match self {
+            Self::clCompileProgram => CL_COMPILER_NOT_AVAILABLE,
+            Self::clLinkProgram => CL_LINKER_NOT_AVAILABLE,
+            Self::clGetKernelArgInfo => CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            Self::clCreateSubDevices | Self::clCreateProgramWithBuiltInKernels => CL_INVALID_VALUE,
+            Self::clGetPipeInfo => CL_INVALID_MEM_OBJECT,
+            _ => CL_INVALID_OPERATION,
+        }
     }
 
     /// Whether it belongs to an extension, which applications reach by name lookup.
