@@ -1,0 +1,123 @@
+//! `clshim doctor` names what happened to each driver, and its verdict is what a program meets.
+
+use serde_json::{Value, json};
+use test_support::{POCL, Sandbox, driver};
+
+use crate::phone::{Clshim, Phone, plain_machine};
+
+struct Report(Value);
+
+fn doctor(sandbox: &Sandbox, options: &[&str]) -> Report {
+    let outcome = Clshim::new().run(sandbox, &[&["doctor", "--json"], options].concat());
+    let report: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome}"));
+    assert_eq!(outcome.status.code(), Some(if report["usable"] == true { 0 } else { 1 }), "{outcome}");
+    Report(report)
+}
+
+impl Report {
+    fn candidate(&self, name: &str) -> &Value {
+        self.0["candidates"].as_array().unwrap().iter().find(|candidate| candidate["name"] == name).unwrap()
+    }
+
+    #[track_caller]
+    fn says(&self, usable: bool, next_step: &str) {
+        let says_so = self.0["next_step"].as_str().unwrap().contains(next_step);
+        assert!(self.0["usable"] == usable && says_so, "{:#}", self.0);
+    }
+}
+
+#[test]
+fn each_candidate_is_named_for_what_happened_to_it() {
+    let sandbox = plain_machine()
+        .with("libOpenCL-pixel.so", "pixel")
+        .with("libOpenCL-car.so", "empty_loader")
+        .with_missing_dependency("libOpenCL_system.so")
+        .with("libOpenCL_adreno.so", "adreno")
+        .with("libGLES_mali.so", "crash_at_load")
+        .with("libPVROCL.so", "vndksupport");
+    let report = doctor(&sandbox, &[]);
+    for (name, status, detail) in [
+        ("libOpenCL-pixel.so", "works", ""),
+        ("libOpenCL-car.so", "no_platforms", ""),
+        ("libOpenCL_system.so", "missing_dependency", "libgsl_x.so.1"),
+        ("libOpenCL_adreno.so", "same_gpu", "libOpenCL-pixel.so"),
+        ("libGLES_mali.so", "crashed", "SIGSEGV"),
+        ("libPVROCL.so", "not_opencl", ""),
+        ("libSGPUOpenCL.so", "absent", ""),
+    ] {
+        let candidate = report.candidate(name);
+        assert_eq!(candidate["status"], status, "{candidate:#}");
+        assert!(candidate["detail"].as_str().unwrap_or_default().contains(detail), "{candidate:#}");
+    }
+    assert!(report.candidate("libOpenCL-pixel.so")["faults"].to_string().contains("Pixel protocol"));
+    report.says(true, "clshim run -- PROGRAM");
+}
+
+#[test]
+fn a_working_driver_is_described_within_a_phones_width() {
+    let sandbox =
+        plain_machine().with("libOpenCL_system.so", "adreno_2_0").env("ADRENO_DRIVER_VERSION", "E031\x1b[2J");
+    let text = Clshim::new().run(&sandbox, &["doctor"]).passes();
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for expected in [
+        "libOpenCL_system.so works",
+        "Model: Adreno 830 Version: OpenCL 3.0 Adreno(TM) 830",
+        "Kernel: ran, with the right result",
+        "Backend: OpenCL is recommended",
+        "Its ICD entry reports no platforms. clshim asks clGetPlatformIDs instead.",
+        "ICD loaders cannot use its handles.",
+        "It lacks",
+    ] {
+        assert!(words.contains(expected), "{expected}\n{text}");
+    }
+    assert!(text.ends_with("\n  clshim run -- PROGRAM\n") && !text.contains('\x1b'), "{text}");
+    assert!(text.lines().all(|line| line.len() <= 44 || !line.trim().contains(' ')), "{text}");
+}
+
+#[test]
+fn a_sound_driver_has_no_faults() {
+    let report = doctor(&plain_machine().vendor("pocl", POCL), &[]);
+    assert_eq!(report.candidate(POCL)["faults"], json!([]));
+    report.says(true, "by themselves");
+}
+
+#[test]
+fn a_crash_on_the_way_to_a_working_driver_is_cured_by_the_command_that_is_advised() {
+    let sandbox = plain_machine().with("libOpenCL-car.so", "crash_at_load").with("libmali.so", "adreno");
+    doctor(&sandbox, &[]).says(false, "clshim register --driver libmali.so");
+    Clshim::new().run(&sandbox, &["register", "--driver", "libmali.so"]).passes();
+    doctor(&sandbox, &[]).says(true, "clshim run");
+}
+
+#[test]
+fn a_driver_that_hangs_is_given_up() {
+    let report = doctor(&plain_machine().with("libmali.so", "hang"), &["--timeout", "2"]);
+    assert_eq!(report.candidate("libmali.so")["status"], "hung");
+    report.says(false, "fails as it starts");
+}
+
+#[test]
+fn each_cause_has_its_next_step() {
+    let adreno = || plain_machine().with("libOpenCL_system.so", "adreno");
+    for (sandbox, next_step) in [
+        (plain_machine(), "No OpenCL driver is installed"),
+        (plain_machine().with("libmali.so", "empty_loader"), "libmali.so loads but finds no GPU"),
+        (plain_machine().with_missing_dependency("libmali.so"), "Install the package that has libgsl_x.so.1"),
+        (plain_machine().vendor("stale", "/nowhere/libgpu.so"), "A .icd file names /nowhere/libgpu.so"),
+        (
+            adreno().env("CLSHIM_DRIVER", "libtypo.so"),
+            "libOpenCL_system.so works. CLSHIM_DRIVER names libtypo.so",
+        ),
+        (adreno().adreno("642L").env("CLSHIM_POLICY", "adreno"), "CLSHIM_POLICY=adreno hides"),
+        (adreno().env("DRIVER_FAIL", "clEnqueueNDRangeKernel"), "cannot run a kernel"),
+    ] {
+        doctor(&sandbox, &[]).says(false, next_step);
+    }
+}
+
+#[test]
+fn a_kernel_that_does_nothing_is_a_wrong_result() {
+    let report = doctor(&plain_machine().env("CLSHIM_DRIVER", driver("null")), &[]);
+    assert_eq!(report.0["candidates"][0]["devices"][0]["kernel_error"], "wrong result");
+    report.says(false, "cannot run a kernel");
+}
