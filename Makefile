@@ -16,7 +16,7 @@ test: drivers
 lint: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
-	shellcheck $(call scripts,sh$$)
+	shellcheck --external-sources $(call scripts,sh$$)
 	$(if $(PYTHON),$(LINTERS)/ruff check --no-cache $(PYTHON))
 	$(if $(PYTHON),$(LINTERS)/ruff format --no-cache --check $(PYTHON))
 	$(if $(PYTHON),$(LINTERS)/mypy --strict --scripts-are-modules --cache-dir target/mypy $(PYTHON))
@@ -34,3 +34,5 @@ drivers: setup
 
 setup:
 	@scripts/setup
+
+include packaging/rules.mk

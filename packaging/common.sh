@@ -11,11 +11,11 @@ ANDROID_ABIS=(arm64-v8a armeabi-v7a)
 
 # fill TEMPLATE [NAME=VALUE...]: prints the template with each @NAME@ replaced.
 fill() {
-  local text pair
-  text=$(<"$1")
-  shift
-  for pair in "VERSION=$VERSION" "DESCRIPTION=$DESCRIPTION" "$@"; do
-    text=${text//"@${pair%%=*}@"/"${pair#*=}"}
-  done
-  printf '%s\n' "$text"
+    local text pair
+    text=$(<"$1")
+    shift
+    for pair in "VERSION=$VERSION" "DESCRIPTION=$DESCRIPTION" "$@"; do
+        text=${text//"@${pair%%=*}@"/"${pair#*=}"}
+    done
+    printf '%s\n' "$text"
 }

@@ -14,7 +14,7 @@ static void call(void *function) { ((handler)function)(); }
 HIDDEN int atexit(handler function) { return __cxa_atexit(call, (void *)function, &__dso_handle); }
 
 HIDDEN int pthread_atfork(handler prepare, handler parent, handler child) {
-  return __register_atfork(prepare, parent, child, &__dso_handle);
+    return __register_atfork(prepare, parent, child, &__dso_handle);
 }
 
 /* The note that gives the API level. */
@@ -31,9 +31,9 @@ int main(int, char **, char **);
 void __libc_init(void *, void *, void *, void *);
 
 HIDDEN __attribute__((used)) void _start_main(void *arguments) {
-  static void *no_functions[] = {(void *)-1, 0};
-  void *structors[5] = {no_functions, no_functions, no_functions};
-  __libc_init(arguments, 0, main, structors);
+    static void *no_functions[] = {(void *)-1, 0};
+    void *structors[5] = {no_functions, no_functions, no_functions};
+    __libc_init(arguments, 0, main, structors);
 }
 
 #ifdef __aarch64__

@@ -1,0 +1,39 @@
+# What is shipped, and the tests of it. See docs/deployment.md.
+
+PREFIX ?= /usr/local
+BUILT := $(or $(CARGO_TARGET_DIR),target)/built
+SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
+ANDROID_ABIS := arm64-v8a armeabi-v7a
+
+# As variables of the environment, these reach the script as text, whatever characters they hold.
+export PREFIX DESTDIR
+
+.PHONY: release install android dist test-android test-cross test-packages
+
+# A rule on files, so that `sudo make install` after `make release` needs no Rust.
+$(BUILT)/host/libclshim.so: $(SOURCES)
+	packaging/build host
+
+release: $(BUILT)/host/libclshim.so
+
+install: release
+	packaging/install host "$$PREFIX" "$$DESTDIR"
+
+android:
+	$(foreach abi,$(ANDROID_ABIS),packaging/build $(abi) &&) packaging/android/check
+
+dist: release android
+	@scripts/install-packages dpkg-dev zip
+	packaging/android/package
+	$(foreach build,$(ANDROID_ABIS),packaging/debian/package $(build) &&) packaging/debian/package host
+
+test-android: android
+	packaging/cross/cargo aarch64-linux-android clippy --package clshim -- --deny warnings
+	packaging/cross/cargo armv7-linux-androideabi clippy --package clshim -- --deny warnings
+
+test-cross: setup
+	tests/cross/aarch64
+	tests/cross/i686
+
+test-packages: dist drivers
+	tests/packages
