@@ -3,6 +3,7 @@
 //! `docs/architecture.md` is the map. Each module here depends only on those listed before it.
 
 pub mod gpu;
+pub mod repair;
 
 mod logging;
 pub mod settings;

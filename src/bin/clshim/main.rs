@@ -3,6 +3,7 @@
 mod doctor;
 mod installation;
 mod register;
+mod repair;
 mod run;
 
 use std::process::ExitCode;
@@ -15,6 +16,7 @@ use clap::Parser;
 enum Command {
     Doctor(doctor::Args),
     Run(run::Args),
+    Repair(repair::Args),
     Register(register::Args),
     Unregister(register::UnregisterArgs),
     #[command(subcommand, hide = true)]
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Doctor(args) => doctor::run(args),
         Command::Run(args) => run::run(args),
+        Command::Repair(args) => repair::run(args),
         Command::Register(args) => register::register(args),
         Command::Unregister(args) => register::unregister(args),
         Command::Probe(job) => doctor::probe::run(job),

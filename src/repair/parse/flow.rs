@@ -1,0 +1,128 @@
+//! Turns conversions between types into flows between slots, and pins what flows cannot describe.
+
+use std::ops::Range;
+
+use super::super::model::{Flow, FlowKind};
+use super::types::Qualified;
+use super::{NONE, Parsed, Parser, Role, Space, Spelling, Type};
+
+impl Parser<'_> {
+    pub(super) fn convert(&mut self, from: Type, to: Type, kind: FlowKind) -> Parsed<()> {
+        match (from, to) {
+            (Type::Pointer { to: from_pointee, slot: from }, Type::Pointer { to: to_pointee, slot: to }) => {
+                self.add_flow(from, to, kind)?;
+                let must_match = matches!(kind, FlowKind::Assign | FlowKind::Exact);
+                self.match_pointees(self.types.get(from_pointee), self.types.get(to_pointee), must_match)
+            }
+            (Type::Record { .. }, Type::Record { .. }) => self.match_pointees(from, to, true),
+            _ => Ok(()),
+        }
+    }
+
+    /// Inner levels must agree in an assignment. A cast may make them differ, but must not do so only because
+    /// we changed one side.
+    fn match_pointees(&mut self, mut from: Type, mut to: Type, must_match: bool) -> Parsed<()> {
+        loop {
+            match (self.types.without_arrays(from), self.types.without_arrays(to)) {
+                (Type::Scalar, Type::Scalar) => return Ok(()),
+                (Type::Pointer { to: next_from, slot: a }, Type::Pointer { to: next_to, slot: b })
+                    if must_match || self.model.slot(a).declared == self.model.slot(b).declared =>
+                {
+                    self.add_flow(a, b, FlowKind::Exact)?;
+                    (from, to) = (self.types.get(next_from), self.types.get(next_to));
+                }
+                (Type::Record { id, first: a }, Type::Record { id: other, first: b }) if id == other => {
+                    let mut pairs = self.record_slots(id, a).zip(self.record_slots(id, b));
+                    return pairs.try_for_each(|(a, b)| self.add_flow(a, b, FlowKind::Exact));
+                }
+                _ => return self.pin(from).and_then(|()| self.pin(to)),
+            }
+        }
+    }
+
+    pub(super) fn add_flow(&mut self, from: u32, to: u32, kind: FlowKind) -> Parsed<()> {
+        let target = *self.model.slot(to);
+        if kind == FlowKind::Assign && !target.is_const && target.declared != Space::Constant {
+            self.slot_mut(from).stays_mutable = true;
+        }
+        if from != to && target.role != Role::Ignored && self.model.slot(from).role != Role::Ignored {
+            self.model.flows.push(Flow { from, to, kind, token: self.at.saturating_sub(1) });
+        }
+        self.spend(1)
+    }
+
+    /// Gives the type of the cast's result.
+    pub(super) fn cast(&mut self, from: Type, to: Type) -> Parsed<Type> {
+        match (from, to) {
+            (Type::Pointer { .. }, Type::Pointer { .. }) | (Type::Record { .. }, _) => {
+                self.convert(from, to, FlowKind::Cast)?;
+            }
+            (Type::Null, Type::Pointer { slot, .. }) => {
+                let slot = self.slot_mut(slot);
+                match (slot.spelling, slot.role) {
+                    (Spelling::Absent(_), _) => return Ok(Type::Null),
+                    (_, Role::Free) => slot.role = Role::Null,
+                    _ => {}
+                }
+            }
+            (Type::Null, Type::Scalar) => return Ok(Type::Null),
+            (_, Type::Pointer { slot, .. }) => {
+                self.made_from_integers[self.model.slot(slot).declared as usize] = true;
+                self.pin(to)?;
+            }
+            (Type::Pointer { to: pointee, slot }, _) => {
+                self.made_integers.push(slot);
+                self.pin(self.types.get(pointee))?;
+            }
+            _ => {}
+        }
+        Ok(to)
+    }
+
+    /// An address that goes through an integer and back would come back in its old space, with no complaint
+    /// from the compiler.
+    pub(super) fn pin_laundered_pointers(&mut self) {
+        for slot in std::mem::take(&mut self.made_integers) {
+            if self.made_from_integers[self.model.slot(slot).declared as usize] {
+                self.pin_slots(slot..slot + 1);
+            }
+        }
+    }
+
+    pub(super) fn pin_slots(&mut self, slots: Range<u32>) {
+        for slot in &mut self.model.slots[slots.start as usize..slots.end as usize] {
+            if slot.role != Role::Ignored {
+                slot.role = Role::Fixed;
+            }
+        }
+    }
+
+    /// Pins the space that an object lies in.
+    pub(super) fn pin_place(&mut self, object: Qualified) {
+        if object.space != NONE {
+            self.pin_slots(object.space..object.space + 1);
+        }
+    }
+
+    pub(super) fn pin_object(&mut self, object: Qualified) -> Parsed<()> {
+        self.pin_place(object);
+        self.pin(object.ty)
+    }
+
+    /// Pins every slot that can be reached from a type.
+    pub(super) fn pin(&mut self, ty: Type) -> Parsed<()> {
+        let (mut next, mut waiting) = (Some(ty), Vec::new());
+        while let Some(ty) = next.take().or_else(|| waiting.pop()) {
+            match self.types.without_arrays(ty) {
+                Type::Pointer { to, slot } => {
+                    self.spend(1)?;
+                    self.pin_slots(slot..slot + 1);
+                    next = Some(self.types.get(to));
+                }
+                Type::Record { id, first } => self.members_to_pin(id, first, &mut waiting)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
