@@ -26,7 +26,7 @@ fn main() {
     let list = fs::read_to_string("functions.txt").unwrap();
     let (mut functions, mut entries, mut addresses) = (Vec::new(), String::new(), String::new());
     let mut exports = BTreeMap::<&str, String>::new();
-    let mut section = "";
+    let (mut section, mut names) = ("", String::new());
     for line in list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if line.starts_with('[') {
             section = line.trim_matches(['[', ']']);
@@ -61,7 +61,10 @@ fn main() {
         if *node != "-" {
             *exports.entry(if group == "deprecated" { group } else { node }).or_default() += &export;
         }
-        exports.insert(name, export);
+        if !superseded {
+            exports.insert(name, export);
+            names += &format!("{name} {name}_t ");
+        }
     }
     let arms: String =
         exports.iter().map(|(key, items)| format!("(@$driver:ty, {key}) => {{ {items} }};\n")).collect();
@@ -71,7 +74,9 @@ fn main() {
          /// Exports a driver's functions by version node, by name, or `deprecated`:\n\
          /// `export!(Mine: 1.0 1.1 deprecated clCreateImage)`.\n\
          #[macro_export] macro_rules! export {{ {arms} \
-         ($driver:ty: $($which:tt)*) => {{ $($crate::export!(@$driver, $which);)* }}; }}",
+         ($driver:ty: $($which:tt)*) => {{ $($crate::export!(@$driver, $which);)* }}; }}\n\
+         /// Gives another macro each function's name, followed by the name of its type in the Khronos headers.\n\
+         #[macro_export] macro_rules! with_names {{ ($then:ident) => {{ $then!({names}) }}; }}",
         functions.len(),
         functions.join(",\n"),
     );

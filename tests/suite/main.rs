@@ -1,10 +1,19 @@
 //! Tests of the built library and command, with a module for each area. See docs/testing.md.
 
+mod abi;
 mod clients;
 mod commands;
+mod deployments;
 mod discovery;
 mod doctor;
 mod drivers;
+mod environment;
+mod every_call;
+mod extensions;
+mod handles;
+mod opening;
 mod own_api;
 mod phone;
 mod presentation;
+mod stress;
+mod wrapping;

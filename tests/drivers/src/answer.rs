@@ -1,7 +1,7 @@
 //! Answering info queries, and the places in queries and structures where the specification puts handles.
 
 use crate::constants::*;
-use crate::{Class, Word};
+use crate::{Class, Function, Kind, Word};
 
 /// Fills the last three arguments of a `clGet*Info` call.
 pub fn answer<T: Copy>(args: &[Word], items: &[T]) -> Word {
@@ -135,4 +135,29 @@ pub fn read_properties<T: Copy + Into<Word>>(list: Word) -> (Vec<T>, Vec<(usize,
         at += 1;
     }
     (list.items(at + 1), handles)
+}
+
+/// The handles, other than NULL, that argument `at` carries in. A kernel argument's are not among them, since
+/// only the kernel knows whether it is one.
+pub fn handles_in(function: &Function, args: &[Word], at: usize) -> Vec<(Class, usize)> {
+    fn in_properties<T: Copy + Into<Word>>(list: Word) -> Vec<(Class, usize)> {
+        let (items, places) = read_properties::<T>(list);
+        places.into_iter().map(|(place, class)| (class, items[place].into().size())).collect()
+    }
+    let arg = args[at];
+    let list = || arg.items::<usize>(function.count_before(at, args)).into_iter();
+    let mut handles = match function.parameters[at] {
+        _ if arg.is_null() => Vec::new(),
+        Kind::Handle(class) => vec![(class, arg.size())],
+        Kind::List(class) => list().map(|handle| (class, handle)).collect(),
+        Kind::ContextProperties => in_properties::<usize>(arg),
+        Kind::Properties => in_properties::<u64>(arg),
+        Kind::ImageDesc => vec![(Class::Mem, arg.get::<ImageDesc>(0).mem_object)],
+        Kind::Configs => list()
+            .map(|config| (Class::Command, Word::from(config).get::<DispatchConfig>(0).command))
+            .collect(),
+        _ => Vec::new(),
+    };
+    handles.retain(|(_, handle)| *handle != 0);
+    handles
 }

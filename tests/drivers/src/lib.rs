@@ -8,12 +8,13 @@ pub mod answer;
 pub mod constants;
 mod function;
 pub mod icd;
+pub mod mock;
 pub mod switches;
 mod word;
 
 pub use function::{Class, Function, Kind, Version};
 pub use generated::FUNCTIONS;
-pub use word::Word;
+pub use word::{Word, symbol};
 
 pub trait Driver: Sized {
     /// Serves one call. To change a few calls of another driver, match on `function.name` and pass on the rest.
@@ -36,4 +37,19 @@ pub mod generated {
 pub fn die(reason: std::fmt::Arguments) -> ! {
     eprintln!("test driver: {reason}");
     std::process::abort()
+}
+
+/// Evaluates an expression inside `dlopen`, as a C constructor would.
+#[macro_export]
+macro_rules! at_load {
+    ($work:expr) => {
+        #[used]
+        #[unsafe(link_section = ".init_array")]
+        static AT_LOAD: extern "C" fn() = {
+            extern "C" fn run() {
+                $work;
+            }
+            run
+        };
+    };
 }

@@ -1,10 +1,11 @@
 //! Arguments and results, and the memory that they point to.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 
 /// An argument or result of any C type. Where the specification makes it a pointer, the C caller vouches
 /// for it; that promise is what lets these methods be safe to call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Word(pub u64);
 
 impl Word {
@@ -81,4 +82,19 @@ impl From<()> for Word {
 
 impl From<Word> for () {
     fn from(_: Word) {}
+}
+
+/// `dlsym` on `dlopen`. An error is `dlerror`'s.
+pub fn symbol(library: &str, name: &str) -> Result<Word, String> {
+    let [library, name] = [library, name].map(|text| CString::new(text).unwrap());
+    // SAFETY: both strings end in NUL, and the library is one that the test chose.
+    unsafe {
+        let library = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY);
+        let address = if library.is_null() { library } else { libc::dlsym(library, name.as_ptr()) };
+        if address.is_null() {
+            Err(Word::pointing_to(libc::dlerror()).text())
+        } else {
+            Ok(Word::pointing_to(address))
+        }
+    }
 }

@@ -27,8 +27,13 @@ pub fn library() -> PathBuf {
     path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
-/// The driver made from `tests/drivers/libraries/NAME.rs`. The first call builds them all.
+/// The driver made from `tests/drivers/libraries/NAME.rs`.
 pub fn driver(name: &str) -> PathBuf {
+    client(&format!("lib{name}.so"))
+}
+
+/// The program made from `tests/drivers/clients/NAME`. The first call builds these and the drivers.
+pub fn client(name: &str) -> PathBuf {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         env::var_os("CLSHIM_TEST_DRIVERS").map(PathBuf::from).unwrap_or_else(|| {
             let mut cargo = Command::new(env!("CARGO"));
@@ -44,7 +49,7 @@ pub fn driver(name: &str) -> PathBuf {
             target().join("drivers/examples")
         })
     });
-    let path = FOLDER.join(format!("lib{name}.so"));
+    let path = FOLDER.join(name);
     path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 

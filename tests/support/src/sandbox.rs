@@ -63,6 +63,25 @@ impl Sandbox {
         Sandbox::each_loader().chain(wrapped).chain([Sandbox::new(Deployment::Icd)])
     }
 
+    /// One deployment for each way that calls take: passed through, wrapped, and as an ICD.
+    pub fn each_route() -> [Sandbox; 3] {
+        let [passed, wrapped, icd] =
+            [Deployment::Linked, Deployment::Private, Deployment::Icd].map(Sandbox::new);
+        [passed, wrapped.wrapped(), icd]
+    }
+
+    /// Whether the program gets wrappers even from a single driver.
+    pub fn wraps(&self) -> bool {
+        self.deployment == Deployment::Icd || self.env.iter().any(|(name, _)| name == "CLSHIM_WRAP")
+    }
+
+    /// Copies a library to `libNAME.so` in the sandbox. A copy of a mock is another driver, called NAME.
+    pub fn copy(&self, library: impl AsRef<Path>, name: &str) -> PathBuf {
+        let copy = self.path(&format!("lib{name}.so"));
+        fs::copy(library, &copy).unwrap();
+        copy
+    }
+
     /// A file in the sandbox, which is also the program's home and working folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)

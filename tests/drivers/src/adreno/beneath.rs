@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use crate::answer::NameVersion;
 use crate::constants::*;
 use crate::switches::{parse_version, switch};
-use crate::{FUNCTIONS, Function, Version, Word, die, icd};
+use crate::{FUNCTIONS, Function, Version, Word, die, icd, symbol};
 
 pub static BENEATH: LazyLock<Beneath> = LazyLock::new(Beneath::open);
 
@@ -25,21 +25,11 @@ fn look_up(lookup: usize, name: &str) -> Word {
 impl Beneath {
     fn open() -> Beneath {
         let name = switch("ADRENO_BENEATH").unwrap_or("libpocl.so.2".into());
-        let path = CString::new(name.as_str()).unwrap();
-        // SAFETY: both strings end in NUL, and the library is a driver that the user named.
-        let [lookup, exported_list] = unsafe {
-            let library = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
-            if library.is_null() {
-                die(format_args!("cannot open {name}: {}", Word::pointing_to(libc::dlerror()).text()));
-            }
-            [c"clGetExtensionFunctionAddress", c"clIcdGetPlatformIDsKHR"]
-                .map(|name| libc::dlsym(library, name.as_ptr()) as usize)
-        };
+        let lookup = symbol(&name, "clGetExtensionFunctionAddress");
+        let lookup = lookup.unwrap_or_else(|error| die(format_args!("{error}"))).size();
         // Oclgrind's lookup answers with the first export of that name in the process, which may be clshim's.
-        let list = match exported_list {
-            0 => look_up(lookup, "clIcdGetPlatformIDsKHR"),
-            address => address.into(),
-        };
+        let list = symbol(&name, "clIcdGetPlatformIDsKHR")
+            .unwrap_or_else(|_| look_up(lookup, "clIcdGetPlatformIDsKHR"));
         let list: extern "C" fn(u32, &mut usize, usize) -> i32 = list.function();
         let mut platform = 0;
         if list(1, &mut platform, 0) != CL_SUCCESS || platform == 0 {

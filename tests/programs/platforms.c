@@ -1,0 +1,86 @@
+/* Prints what a loader offers: `platforms [names|default|suffixes|handles|use]`. */
+#include "mock.h"
+
+static cl_platform_id platforms[16];
+static cl_uint count;
+
+#define EACH_PLATFORM for (cl_platform_id *each = platforms, platform; (platform = *each); each++)
+#define NAME(platform) TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME)
+
+static void names(void) { EACH_PLATFORM puts(NAME(platform)); }
+
+/* Each way of leaving the platform out must give the same one. */
+static void default_platform(void) {
+    cl_device_id device;
+    cl_int status = clGetDeviceIDs(NULL, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    if (status != CL_SUCCESS) {
+        printf("error %d\n", status);
+        return;
+    }
+    cl_context context = NEW(clCreateContextFromType, NULL, CL_DEVICE_TYPE_DEFAULT, NULL, NULL);
+    EQUAL(INFO(cl_device_id, clGetContextInfo, context, CL_CONTEXT_DEVICES), device);
+    const char *name = NAME(INFO(cl_platform_id, clGetDeviceInfo, device, CL_DEVICE_PLATFORM));
+    CHECK(!strcmp(NAME(NULL), name));
+    puts(name);
+}
+
+static void suffixes(void) { EACH_PLATFORM puts(TEXT(clGetPlatformInfo, platform, CL_PLATFORM_ICD_SUFFIX_KHR)); }
+
+/* For mocks: whether the application has the driver's own handles. */
+static void handles(void) {
+    EACH_PLATFORM {
+        session s = open_platform(platform);
+        int own = INFO(void *, clGetPlatformInfo, platform, MOCK_OWN_HANDLE) == platform;
+        EQUAL(INFO(void *, clGetCommandQueueInfo, s.queue, MOCK_OWN_HANDLE) == s.queue, own);
+        printf("%s %s\n", NAME(platform), own ? "own" : "wrapped");
+    }
+}
+
+/* For mocks: uses every kind of object on all the platforms at once. */
+static void use(void) {
+    void *made[COUNT(platforms)][KINDS];
+    for (enum kind kind = 0; kind < KINDS; kind++)
+        for (cl_uint i = 0; i < count; i++) {
+            CHECK(learn_kinds(platforms[i]));
+            if (kind == ROOT_DEVICE) {
+                made[i][kind] = open_platform(platforms[i]).device;
+                continue;
+            }
+            made[i][kind] = NEW(make, kind, made[i][kinds[kind].parent]);
+            EQUAL(parent_of(kind, made[i][kind]), made[i][kinds[kind].parent]);
+        }
+    for (cl_uint i = 0; i < count; i++) {
+        SET_ARG(made[i][KERNEL], 0, made[i][BUFFER]);
+        OK(clWaitForEvents(1, (cl_event *)&made[i][MARKER]));
+    }
+    names();
+}
+
+static void loader_info(void) {
+    cl_int (*info)(cl_uint, size_t, void *, size_t *) = clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD");
+    CHECK(info);
+    for (cl_uint query = 1; query <= 4; query++) puts(TEXT(info, query));
+    EQUAL(info(99, 0, NULL, &(size_t){0}), CL_INVALID_VALUE);
+    EQUAL(info(1, 1, &(char){0}, NULL), CL_INVALID_VALUE);
+}
+
+int main(int argc, char **argv) {
+    count = 99;
+    cl_int status = clGetPlatformIDs(0, NULL, &count);
+    if (status != CL_SUCCESS) {
+        EQUAL(count, 0);
+        EQUAL(clGetPlatformIDs(1, platforms, NULL), status);
+        EQUAL(clGetDeviceIDs(NULL, CL_DEVICE_TYPE_ALL, 0, NULL, &count), CL_INVALID_PLATFORM);
+        cl_int error = CL_SUCCESS;
+        CHECK(!clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, &error) && error < 0);
+        printf("error %d\n", status);
+        return 0;
+    }
+    EQUAL(clGetPlatformIDs(0, platforms, NULL), CL_INVALID_VALUE);
+    EQUAL(clGetPlatformIDs(1, NULL, NULL), CL_INVALID_VALUE);
+    OK(clGetPlatformIDs(1, platforms, NULL));
+    EQUAL(platforms[1], NULL);
+    OK(clGetPlatformIDs(COUNT(platforms) - 1, platforms, NULL));
+    CHECK(platforms[count - 1] && !platforms[count]);
+    RUN_CASE(CASE(names), CASE(default_platform), CASE(suffixes), CASE(handles), CASE(use), CASE(loader_info));
+}

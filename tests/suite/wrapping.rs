@@ -1,0 +1,68 @@
+//! Wrapping, on drivers that check all they are given. Nothing here needs ocl-icd or a real driver, so this
+//! module also runs on other targets: see docs/testing.md.
+
+use test_support::{Deployment, Sandbox, cases, driver};
+
+use crate::every_call::check_forwarding;
+
+fn wrapped() -> Sandbox {
+    Sandbox::new(Deployment::Linked).wrapped()
+}
+
+/// The bare driver comes first, to show that the program is right.
+fn sandboxes() -> [Sandbox; 4] {
+    [
+        Sandbox::new(Deployment::Bare).driver(driver("mock")),
+        Sandbox::new(Deployment::Private).driver(driver("mock")),
+        wrapped().driver(driver("mock")),
+        wrapped().driver(driver("mock_icd")),
+    ]
+}
+
+#[test]
+fn every_call_is_translated() {
+    check_forwarding(wrapped(), "mock", true);
+    check_forwarding(wrapped(), "mock_icd2", true);
+}
+
+mod kernel_arguments {
+    fn run(case: &str) {
+        super::sandboxes().iter().for_each(|sandbox| _ = sandbox.run("kernel_arguments", &[case]).passes());
+    }
+
+    super::cases!(run: handles handles_for_a_binary scalars colliding_scalar);
+}
+
+mod callbacks {
+    fn run(case: &str) {
+        for when in ["during", "late"] {
+            for sandbox in super::sandboxes() {
+                sandbox.env("MOCK_CALLBACKS", when).run("callbacks", &[case]).passes();
+            }
+        }
+    }
+
+    super::cases!(run: events counting_references_inside builds destructors shared_memory context_errors);
+}
+
+fn run(case: &str) {
+    sandboxes().iter().for_each(|sandbox| _ = sandbox.run("extensions", &[case]).passes());
+}
+
+cases!(run: device_lists devices_in_answers default_device_queue mutable_commands event_in_and_out);
+
+#[test]
+fn lifetimes_follow_a_model() {
+    for sandbox in sandboxes() {
+        for seed in 1..=8 {
+            sandbox.run("model", &[&seed.to_string(), "1500"]).passes();
+        }
+    }
+}
+
+#[test]
+fn the_steady_state_allocates_nothing() {
+    for sandbox in [Sandbox::new(Deployment::Linked), wrapped()] {
+        sandbox.driver(driver("null")).run("steady_state", &[]).passes();
+    }
+}
