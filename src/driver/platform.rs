@@ -133,17 +133,21 @@ impl DriverPlatform {
     }
 
     /// The oldest revision of an extension among the devices that list it. One that gives no revisions counts as 0.
-    pub fn revision(&self, extension: &str) -> Option<Version> {
-        let of_device = |device| {
+    pub fn revision(&self, extension: &str) -> Result<Option<Version>, cl_int> {
+        let of_device = |&device: &Device| {
             // SAFETY: the device is this driver's.
             let ask = |name| unsafe { self.table.device_info(device, name) };
-            match info::list::<info::NamedVersion>(ask(CL_DEVICE_EXTENSIONS_WITH_VERSION)) {
+            Ok(match info::list::<info::NamedVersion>(ask(CL_DEVICE_EXTENSIONS_WITH_VERSION)) {
                 Ok(listed) => listed.iter().find(|e| e.name() == extension.as_bytes()).map(|e| e.version),
-                Err(_) => lists(&info::text(ask(CL_DEVICE_EXTENSIONS)).ok()?, extension)
-                    .then_some(Version::new(0, 0)),
-            }
+                Err(code @ (CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY)) => return Err(code),
+                Err(_) => {
+                    lists(&info::text(ask(CL_DEVICE_EXTENSIONS))?, extension).then_some(Version::new(0, 0))
+                }
+            })
         };
-        self.devices(CL_DEVICE_TYPE_ALL).into_iter().filter_map(of_device).min()
+        let devices = self.devices(CL_DEVICE_TYPE_ALL);
+        let revisions: Vec<_> = devices.iter().map(of_device).collect::<Result<_, _>>()?;
+        if devices.is_empty() { Err(CL_DEVICE_NOT_FOUND) } else { Ok(revisions.into_iter().flatten().min()) }
     }
 
     /// Whether it meets what ICD loaders demand of a platform.

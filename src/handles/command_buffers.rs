@@ -30,11 +30,21 @@ type Sizes = *const usize;
 
 /// Gives `table` the signatures of the driver's revision, which are the ones that the application will use.
 pub(super) fn follow_revision(table: &mut Table, platform: &DriverPlatform) {
-    let older = |entry, extension, patch| {
-        platform.table.has(entry)
-            && platform.revision(extension).is_some_and(|r| r < Version::new(0, 9).patch(patch))
+    let mut older = |prefix: &str, extension, patch| {
+        let changed = |entry: &&Entry| entry.name().to_bytes().starts_with(prefix.as_bytes());
+        if !Entry::ALL.iter().filter(changed).any(|&entry| platform.table.has(entry)) {
+            return false;
+        }
+        let revision = platform.revision(extension).unwrap_or_else(|_| {
+            // A wrong guess would leave handles untranslated, so do without these functions.
+            Entry::ALL.iter().filter(changed).for_each(|&entry| table.copy_slot(entry, &Table::missing()));
+            None
+        });
+        revision.is_some_and(|revision| revision < Version::new(0, 9).patch(patch))
     };
-    if older(Entry::clCommandBarrierWithWaitListKHR, "cl_khr_command_buffer", 5) {
+    let old_recording = older("clCommand", "cl_khr_command_buffer", 5);
+    let old_update = older("clUpdateMutableCommandsKHR", "cl_khr_command_buffer_mutable_dispatch", 2);
+    if old_recording {
         // SAFETY: nothing in clshim calls these slots; they are only jumped to, or handed to the application.
         unsafe {
             without_properties! { table:
@@ -52,7 +62,7 @@ pub(super) fn follow_revision(table: &mut Table, platform: &DriverPlatform) {
             }
         }
     }
-    if older(Entry::clUpdateMutableCommandsKHR, "cl_khr_command_buffer_mutable_dispatch", 2) {
+    if old_update {
         // SAFETY: as above.
         unsafe { table.set(Entry::clUpdateMutableCommandsKHR, Function::of(update_chained as *const ())) };
     }
