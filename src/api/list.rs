@@ -301,39 +301,39 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
     exported fn clEnqueueCommandBufferKHR(num_queues: u32, queues: *const Queue, commands: CommandBuffer, waits: u32,
         wait_list: *const Event, event: *mut Event) -> cl_int = by_hand;
     exported fn clCommandBarrierWithWaitListKHR(commands: CommandBuffer, queue: Queue, properties: *const u64,
-        waits: u32, wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+        waits: WideCount, wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandCopyBufferKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, src: Mem,
-        dst: Mem, src_offset: usize, dst_offset: usize, size: usize, waits: u32, wait_list: *const u32,
+        dst: Mem, src_offset: usize, dst_offset: usize, size: usize, waits: WideCount, wait_list: *const u32,
         sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandCopyBufferRectKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, src: Mem,
         dst: Mem, src_origin: *const usize, dst_origin: *const usize, region: *const usize, src_row_pitch: usize,
-        src_slice_pitch: usize, dst_row_pitch: usize, dst_slice_pitch: usize, waits: u32, wait_list: *const u32,
+        src_slice_pitch: usize, dst_row_pitch: usize, dst_slice_pitch: usize, waits: WideCount, wait_list: *const u32,
         sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandCopyBufferToImageKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, src: Mem,
-        dst: Mem, src_offset: usize, dst_origin: *const usize, region: *const usize, waits: u32, wait_list: *const u32,
-        sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+        dst: Mem, src_offset: usize, dst_origin: *const usize, region: *const usize, waits: WideCount,
+        wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandCopyImageKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, src: Mem, dst: Mem,
-        src_origin: *const usize, dst_origin: *const usize, region: *const usize, waits: u32, wait_list: *const u32,
-        sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+        src_origin: *const usize, dst_origin: *const usize, region: *const usize, waits: WideCount,
+        wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandCopyImageToBufferKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, src: Mem,
-        dst: Mem, src_origin: *const usize, region: *const usize, dst_offset: usize, waits: u32, wait_list: *const u32,
-        sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+        dst: Mem, src_origin: *const usize, region: *const usize, dst_offset: usize, waits: WideCount,
+        wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandFillBufferKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, buffer: Mem,
-        pattern: *const c_void, pattern_size: usize, offset: usize, size: usize, waits: u32, wait_list: *const u32,
-        sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+        pattern: *const c_void, pattern_size: usize, offset: usize, size: usize, waits: WideCount,
+        wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandFillImageKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, image: Mem,
-        fill_color: *const c_void, origin: *const usize, region: *const usize, waits: u32, wait_list: *const u32,
+        fill_color: *const c_void, origin: *const usize, region: *const usize, waits: WideCount, wait_list: *const u32,
         sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandNDRangeKernelKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, kernel: Kernel,
-        dimensions: u32, offset: *const usize, global: *const usize, local: *const usize, waits: u32,
+        dimensions: u32, offset: *const usize, global: *const usize, local: *const usize, waits: WideCount,
         wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
     exported fn clGetCommandBufferInfoKHR(commands: CommandBuffer, name: u32, size: usize, value: *mut c_void,
         size_ret: *mut usize) -> cl_int = query;
     exported fn clCommandSVMMemcpyKHR(commands: CommandBuffer, queue: Queue, properties: *const u64, dst: *mut c_void,
-        src: *const c_void, size: usize, waits: u32, wait_list: *const u32, sync_point: *mut u32,
+        src: *const c_void, size: usize, waits: WideCount, wait_list: *const u32, sync_point: *mut u32,
         mutable: *mut MutableCommand) -> cl_int;
     exported fn clCommandSVMMemFillKHR(commands: CommandBuffer, queue: Queue, properties: *const u64,
-        svm_ptr: *mut c_void, pattern: *const c_void, pattern_size: usize, size: usize, waits: u32,
+        svm_ptr: *mut c_void, pattern: *const c_void, pattern_size: usize, size: usize, waits: WideCount,
         wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
 
     // cl_khr_command_buffer_multi_device
@@ -342,7 +342,7 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
         error: ErrorOut) -> CommandBuffer = by_hand;
 
     // cl_khr_command_buffer_mutable_dispatch
-    exported fn clUpdateMutableCommandsKHR(commands: CommandBuffer, num_configs: u32, config_types: *const u32,
+    exported fn clUpdateMutableCommandsKHR(commands: CommandBuffer, num_configs: WideCount, config_types: *const u32,
         configs: *const *const c_void) -> cl_int = by_hand;
     exported fn clGetMutableCommandInfoKHR(command: MutableCommand, name: u32, size: usize, value: *mut c_void,
         size_ret: *mut usize) -> cl_int = query;

@@ -161,6 +161,18 @@ pub struct ContextProperty(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Property(pub u64);
 
+/// A `cl_uint` that is carried as a whole word. An older revision of its function has a pointer in its place, and
+/// the one export must pass on the arguments of both.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct WideCount(usize);
+
+impl From<WideCount> for u32 {
+    fn from(count: WideCount) -> Self {
+        count.0 as u32
+    }
+}
+
 /// `cl_image_desc`
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]

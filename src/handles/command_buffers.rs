@@ -192,13 +192,14 @@ impl Config {
 
 pub(super) unsafe extern "C" fn clUpdateMutableCommandsKHR(
     commands: CommandBuffer,
-    count: u32,
+    wide_count: WideCount,
     types: *const u32,
     configs: *const *const c_void,
 ) -> cl_int {
     // SAFETY: the arguments are the application's own, and the copies stand in for them exactly.
     status(|| unsafe {
         let mut call = Call::on(commands)?;
+        let count = wide_count.into();
         let mut pointers = items(configs, count).to_vec();
         let mut copies = Vec::new();
         for (pointer, &config_type) in pointers.iter_mut().zip(items(types, count)) {
@@ -212,7 +213,7 @@ pub(super) unsafe extern "C" fn clUpdateMutableCommandsKHR(
             copies.push((config, arguments));
         }
         let configs = if pointers.is_empty() { configs } else { pointers.as_ptr() };
-        Ok((call.chain.driver.clUpdateMutableCommandsKHR)(call.subject.raw(), count, types, configs))
+        Ok((call.chain.driver.clUpdateMutableCommandsKHR)(call.subject.raw(), wide_count, types, configs))
     })
 }
 

@@ -147,7 +147,7 @@ macro_rules! unchanged {
     )*};
 }
 
-unchanged!([] i32, [] u64, [] usize, [] ErrorOut, [] Option<ContextNotify>, [T: Plain] *const T, [T: Plain] *mut T);
+unchanged!([] i32, [] u64, [] usize, [] WideCount, [] ErrorOut, [] Option<ContextNotify>, [T: Plain] *const T, [T: Plain] *mut T);
 
 /// An argument that has been translated by hand.
 #[derive(Clone, Copy)]
