@@ -126,6 +126,9 @@ fn parse(contents: &[u8]) -> Result<PathBuf, &'static str> {
     if line.contains(&0) {
         return Err("it is not UTF-8 text");
     }
+    if line.len() >= libc::PATH_MAX as usize {
+        return Err("its first line is too long to be a path");
+    }
     Ok(OsStr::from_bytes(line).into())
 }
 
