@@ -87,6 +87,31 @@ static void builds(void) {
     expect_after_release(&linked, program, s.context);
 }
 
+static void failed_builds(void) {
+    record built = {.kind = PROGRAM}, compiled = built, linked = built;
+    cl_program program = NEW(make, PROGRAM, s.context), part = NEW(make, PROGRAM, s.context);
+    EQUAL(clBuildProgram(program, 0, NULL, "-fail", (void *)on_object, &built), CL_BUILD_PROGRAM_FAILURE);
+    expect_after_release(&built, program, s.context);
+    EQUAL(clCompileProgram(part, 0, NULL, "-fail", 0, NULL, NULL, (void *)on_object, &compiled),
+          CL_COMPILE_PROGRAM_FAILURE);
+    cl_int status;
+    program = clLinkProgram(s.context, 0, NULL, "-fail", 1, &part, (void *)on_object, &linked, &status);
+    EQUAL(status, CL_LINK_PROGRAM_FAILURE);
+    expect_after_release(&compiled, part, s.context);
+    expect_after_release(&linked, program, s.context);
+}
+
+/* With DRIVER_FAIL=clSetEventCallback. */
+static void refused(void) {
+    long before = resident_kilobytes();
+    for (int i = 0; i < 50000; i++) {
+        cl_event event = NEW(make, MARKER, s.queue);
+        EQUAL(clSetEventCallback(event, CL_COMPLETE, on_event, NULL), CL_OUT_OF_HOST_MEMORY);
+        OK(clReleaseEvent(event));
+    }
+    CHECK_FLAT(before, 1024);
+}
+
 static void destructors(void) {
     record first = {.kind = BUFFER}, second = first, of_program = {.kind = PROGRAM}, of_context = {.kind = CONTEXT};
     cl_mem buffer = new_buffer(s, 64, NULL), child = NEW(make, SUB_BUFFER, buffer);
@@ -139,7 +164,7 @@ int main(int argc, char **argv) {
     s = open_session();
     CHECK(learn_kinds(s.platform));
     size_t before = LIVE_OBJECTS(s.platform);
-    RUN_CASE(CASE(events), CASE(counting_references_inside), CASE(builds), CASE(destructors), CASE(shared_memory),
-             CASE(context_errors));
+    RUN_CASE(CASE(events), CASE(counting_references_inside), CASE(builds), CASE(failed_builds), CASE(refused),
+             CASE(destructors), CASE(shared_memory), CASE(context_errors));
     EQUAL(LIVE_OBJECTS(s.platform), before);
 }

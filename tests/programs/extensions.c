@@ -47,6 +47,9 @@ static void devices_in_answers(void) {
     SAME_LIST(clGetGLContextInfoKHR, properties, CL_DEVICES_FOR_GL_CONTEXT_KHR, devices);
     EQUAL(INFO(cl_device_id, clGetGLContextInfoKHR, properties, CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR), s.device);
 
+    enum { COMMAND_BUFFER_SYNC_DEVICES = 0x12AC };
+    SAME_LIST(clGetDeviceInfo, s.device, COMMAND_BUFFER_SYNC_DEVICES, devices);
+
     EXTENSION(s.platform, clGetMemAllocInfoINTEL);
     EQUAL(INFO(cl_device_id, clGetMemAllocInfoINTEL, s.context, (void *)0x5000, CL_MEM_ALLOC_DEVICE_INTEL), s.device);
 
@@ -72,6 +75,16 @@ static void default_device_queue(void) {
     }
 }
 
+static void default_queue_made_twice(void) {
+    const cl_queue_properties properties[] = {
+        CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    cl_command_queue queue = NEW(clCreateCommandQueueWithProperties, s.context, s.device, properties);
+    EQUAL(NEW(clCreateCommandQueueWithProperties, s.context, s.device, properties), queue);
+    OK(clReleaseCommandQueue(queue));
+    EQUAL(INFO(cl_command_queue, clGetCommandQueueInfo, s.queue, CL_QUEUE_DEVICE_DEFAULT), queue);
+    OK(clReleaseCommandQueue(queue));
+}
+
 static void mutable_commands(void) {
     EXTENSION(s.platform, clCreateCommandBufferKHR);
     EXTENSION(s.platform, clCommandNDRangeKernelKHR);
@@ -87,8 +100,10 @@ static void mutable_commands(void) {
         SAME_LIST(clGetCommandBufferInfoKHR, commands, CL_COMMAND_BUFFER_QUEUES_KHR, queues);
         EQUAL(INFO(cl_context, clGetCommandBufferInfoKHR, commands, COMMAND_BUFFER_CONTEXT), s.context);
         cl_mutable_command_khr command;
-        OK(clCommandNDRangeKernelKHR(commands, s.queue, NULL, kernel, 1, NULL, NULL, NULL, 0, NULL, NULL, &command));
+        OK(clCommandNDRangeKernelKHR(commands, *queues, NULL, kernel, 1, NULL, NULL, NULL, 0, NULL, NULL, &command));
         EQUAL(INFO(void *, clGetMutableCommandInfoKHR, command, CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR), commands);
+        EQUAL(INFO(void *, clGetMutableCommandInfoKHR, command, CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR), queues[0]);
+        EQUAL(INFO(void *, clGetMutableCommandInfoKHR, command, CL_MUTABLE_DISPATCH_KERNEL_KHR), kernel);
         OK(clReleaseCommandBufferKHR(commands));
     }
     CHECK_FLAT(before, 512);
@@ -139,5 +154,5 @@ int main(int argc, char **argv) {
     OK(clGetDeviceIDs(s.platform, CL_DEVICE_TYPE_ALL, 2, devices, NULL));
     if (argc == 3) return describe(argv[1], argv[2]), 0;
     RUN_CASE(CASE(device_lists), CASE(devices_in_answers), CASE(default_device_queue), CASE(mutable_commands),
-             CASE(event_in_and_out));
+             CASE(default_queue_made_twice), CASE(event_in_and_out));
 }

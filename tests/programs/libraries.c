@@ -56,6 +56,7 @@ int main(int argc, char **argv) {
         open_library(argv[1]);
         use_library(0);
         dlclose(library);
+        CHECK(dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD) == library && dlclose(library) == 0);
         CHECK_FLAT(before, 512);
     }
 }

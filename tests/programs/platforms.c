@@ -1,4 +1,4 @@
-/* Prints what a loader offers: `platforms [names|default|suffixes|handles|use]`. */
+/* Prints what a loader offers: `platforms CASE`. */
 #include "mock.h"
 
 static cl_platform_id platforms[16];
@@ -56,6 +56,33 @@ static void use(void) {
     names();
 }
 
+/* For two mocks whose handles are wrapped: one's object must not reach the other's driver. */
+static void mixed_up(void) {
+    session a = open_platform(platforms[0]), b = open_platform(platforms[1]);
+    cl_mem buffer = new_buffer(b, 4, NULL);
+    cl_event events[] = {NEW(clCreateUserEvent, a.context), NEW(clCreateUserEvent, b.context)};
+    cl_kernel kernel = build_kernel(a, "kernel void k(global int *buffer) {}", "k");
+    cl_int status;
+    CHECK(clEnqueueReadBuffer(a.queue, buffer, CL_TRUE, 0, 4, &status, 0, NULL, NULL) < 0);
+    CHECK(clEnqueueMarkerWithWaitList(a.queue, 2, events, NULL) < 0);
+    CHECK(clWaitForEvents(2, events) < 0);
+    CHECK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer) < 0);
+    CHECK(!clCreateCommandQueue(a.context, b.device, 0, &status) && status == CL_INVALID_DEVICE);
+    CHECK(!clCreateContext(NULL, 2, (cl_device_id[]){a.device, b.device}, NULL, NULL, &status) && status < 0);
+    EQUAL(clFinish((cl_command_queue)buffer), CL_INVALID_COMMAND_QUEUE);
+    OK(clReleaseMemObject(buffer));
+    EQUAL(clReleaseMemObject(buffer), CL_INVALID_MEM_OBJECT);
+}
+
+/* A wrapper's table as any loader, of today or to come, may use it. */
+static void table(void) {
+    cl_int (**slots)(void) = *(void **)platforms[0];
+    Dl_info place;
+    for (int slot = 0; slot < 200; slot++)
+        if (!dladdr(slots[slot], &place) || !strstr(place.dli_fname, "clshim")) FAIL("slot %d is not ours", slot);
+    EQUAL(slots[150](), CL_INVALID_OPERATION);
+}
+
 static void loader_info(void) {
     cl_int (*info)(cl_uint, size_t, void *, size_t *) = clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD");
     CHECK(info);
@@ -82,5 +109,6 @@ int main(int argc, char **argv) {
     EQUAL(platforms[1], NULL);
     OK(clGetPlatformIDs(COUNT(platforms) - 1, platforms, NULL));
     CHECK(platforms[count - 1] && !platforms[count]);
-    RUN_CASE(CASE(names), CASE(default_platform), CASE(suffixes), CASE(handles), CASE(use), CASE(loader_info));
+    RUN_CASE(CASE(names), CASE(default_platform), CASE(suffixes), CASE(handles), CASE(use), CASE(mixed_up),
+             CASE(table), CASE(loader_info));
 }

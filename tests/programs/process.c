@@ -142,6 +142,37 @@ static void one_makes_another_releases(void) {
     CHECK_FLAT(before, 512);
 }
 
+static void millions_alive(void) {
+    enum { EVENTS = 2500000 };
+    s = open_session();
+    cl_event *events = malloc(EVENTS * sizeof *events);
+    for (size_t i = 0; i < EVENTS; i++) OK(clEnqueueMarker(s.queue, &events[i]));
+    OK(clWaitForEvents(EVENTS, events));
+    churn();
+    for (size_t i = 0; i < EVENTS; i++) OK(clReleaseEvent(events[i]));
+}
+
+static void *make_one_and_wait(void *unused) {
+    OK(clReleaseEvent(NEW(clCreateUserEvent, s.context)));
+    pthread_barrier_wait(&barrier);
+    pause();
+    return unused;
+}
+
+/* What one thread has freed must not end up with threads that will never use it. */
+static void bursts_beside_idle_threads(void) {
+    static cl_event events[20000];
+    s = open_session();
+    long before = 0;
+    for (int round = 0; round < 32; round++) {
+        if (round == 2) before = resident_kilobytes();
+        for (size_t i = 0; i < COUNT(events); i++) OK(clEnqueueMarker(s.queue, &events[i]));
+        for (size_t i = 0; i < COUNT(events); i++) OK(clReleaseEvent(events[i]));
+        start(1, (pthread_t[1]){0}, make_one_and_wait);
+    }
+    CHECK_FLAT(before, 4096);
+}
+
 /* Plays a second, cl_khr_icd 2.0 loader, which owns the second word of the driver's objects. */
 static void share_with_another_loader(int we_start) {
     void *(*look_up)(const char *) = dlsym(dlopen(getenv("CLSHIM_DRIVER") ?: getenv("SHARED_DRIVER"), RTLD_NOW), "clGetExtensionFunctionAddress");
@@ -164,5 +195,6 @@ static void another_loader_second(void) { share_with_another_loader(1); }
 int main(int argc, char **argv) {
     RUN_CASE(CASE(first_call_at_once), CASE(fork_while_busy), CASE(fork_before_the_first_call),
              CASE(exit_while_busy), CASE(exit_with_work_queued), CASE(calls_from_destructors),
-             CASE(one_makes_another_releases), CASE(another_loader_first), CASE(another_loader_second));
+             CASE(one_makes_another_releases), CASE(millions_alive), CASE(bursts_beside_idle_threads),
+             CASE(another_loader_first), CASE(another_loader_second));
 }

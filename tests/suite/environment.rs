@@ -196,6 +196,23 @@ fn a_layer_sees_the_calls_to_each_of_several_drivers() {
 }
 
 #[test]
+fn a_layer_of_the_newer_kind_is_started_and_ended() {
+    let sandbox = Sandbox::new(Deployment::Linked)
+        .driver(driver("mock"))
+        .env("OPENCL_LAYERS", shared_object("new_layer"));
+    sandbox
+        .run("platforms", &["use"])
+        .prints("libnew_layer.so saw clCreateBuffer\nmock\nlibnew_layer.so saw the end\n");
+}
+
+#[test]
+fn opencl_layer_path_is_a_folder_of_layer_files() {
+    let sandbox = Sandbox::new(Deployment::Linked).driver(driver("mock")).env("OPENCL_LAYER_PATH", "lib");
+    fs::write(sandbox.path("lib/mine.lay"), shared_object("layer").as_os_str().as_encoded_bytes()).unwrap();
+    sandbox.run("platforms", &["use"]).prints("liblayer.so saw clCreateBuffer\nmock\n");
+}
+
+#[test]
 fn what_is_no_layer_is_skipped_with_a_message() {
     for name in ["libabsent.so", "libm.so.6"] {
         let layer = shared_object("layer").display().to_string();

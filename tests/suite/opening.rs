@@ -111,6 +111,20 @@ fn handles_pass_through_unless_they_cannot_be_dispatched() {
 }
 
 #[test]
+fn a_working_icd_entry_does_not_make_small_handles_readable() {
+    for sandbox in Sandbox::each_route() {
+        let sandbox = sandbox.driver(driver("mock")).driver(driver("mock_icd")).env("MOCK_CLAIM_ICD", "1");
+        assert!(sandbox.run("platforms", &["handles"]).passes().contains("mock wrapped\n"));
+    }
+}
+
+#[test]
+fn our_table_is_untagged_and_has_no_empty_slot() {
+    let sandbox = Sandbox::new(Deployment::Icd).driver(driver("mock_icd2"));
+    sandbox.run("platforms", &["table"]).logs_once("newer");
+}
+
+#[test]
 fn two_drivers_may_use_the_same_handle_values() {
     for sandbox in Sandbox::each_route() {
         let twin = sandbox.copy(driver("mock"), "twin");

@@ -103,7 +103,8 @@ fn on_a_driver_without_locks(case: &str) {
     }
 }
 
-cases!(on_a_driver_without_locks: fork_while_busy exit_while_busy one_makes_another_releases);
+cases!(on_a_driver_without_locks: fork_while_busy exit_while_busy);
+cases!(on_a_driver_without_locks: one_makes_another_releases bursts_beside_idle_threads);
 
 fn on_real_kernels(case: &str) {
     for sandbox in Sandbox::each_route() {

@@ -22,7 +22,7 @@ fn sandboxes() -> [Sandbox; 4] {
 #[test]
 fn every_call_is_translated() {
     check_forwarding(wrapped(), "mock", true);
-    check_forwarding(wrapped(), "mock_icd2", true);
+    check_forwarding(wrapped().env("MOCK_COMMAND_BUFFER", "0.9.0"), "mock_icd2", true);
 }
 
 mod kernel_arguments {
@@ -42,14 +42,33 @@ mod callbacks {
         }
     }
 
-    super::cases!(run: events counting_references_inside builds destructors shared_memory context_errors);
+    #[test]
+    fn one_that_is_refused_is_forgotten() {
+        for sandbox in super::sandboxes() {
+            sandbox.env("DRIVER_FAIL", "clSetEventCallback").run("callbacks", &["refused"]).passes();
+        }
+    }
+
+    super::cases!(run: events counting_references_inside builds failed_builds destructors);
+    super::cases!(run: shared_memory context_errors);
 }
 
 fn run(case: &str) {
     sandboxes().iter().for_each(|sandbox| _ = sandbox.run("extensions", &[case]).passes());
 }
 
-cases!(run: device_lists devices_in_answers default_device_queue mutable_commands event_in_and_out);
+cases!(run: device_lists devices_in_answers default_device_queue default_queue_made_twice);
+cases!(run: mutable_commands event_in_and_out);
+
+#[test]
+fn a_handle_of_another_driver_or_kind_gets_an_error() {
+    wrapped().driver(driver("mock")).driver(driver("mock_icd")).run("platforms", &["mixed_up"]).passes();
+}
+
+#[test]
+fn millions_of_objects_may_be_alive() {
+    wrapped().driver(driver("null")).run("process", &["millions_alive"]).passes();
+}
 
 #[test]
 fn lifetimes_follow_a_model() {

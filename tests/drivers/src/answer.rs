@@ -68,6 +68,35 @@ pub struct DispatchConfig {
     pub other_lists: [usize; 5],
 }
 
+/// A structure of early revisions, which began with its type and a link to the next.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Chained<T> {
+    pub type_and_next: [usize; 2],
+    pub body: T,
+}
+
+/// The body of `cl_mutable_base_config_khr`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct ConfigList {
+    pub count: u32,
+    pub configs: usize,
+}
+
+/// The configurations in a call of `clUpdateMutableCommandsKHR`, of either signature.
+pub fn configs_in(args: &[Word]) -> Vec<DispatchConfig> {
+    if let [_, base] = args {
+        let ConfigList { count, configs } = base.get::<Chained<_>>(0).body;
+        return Word::from(configs)
+            .items(count as usize)
+            .into_iter()
+            .map(|each: Chained<_>| each.body)
+            .collect();
+    }
+    args[3].items::<usize>(args[1].size()).into_iter().map(|config| Word::from(config).get(0)).collect()
+}
+
 /// `cl_mutable_dispatch_arg_khr`.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -83,6 +112,7 @@ pub fn class_of_answer(query: u32) -> Option<Class> {
         CL_DEVICE_PLATFORM => Class::Platform,
         CL_DEVICE_PARENT_DEVICE
         | CL_DEVICE_PARENT_DEVICE_EXT
+        | CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR
         | CL_CONTEXT_DEVICES
         | CL_QUEUE_DEVICE
         | CL_PROGRAM_DEVICES
@@ -104,6 +134,7 @@ pub fn class_of_answer(query: u32) -> Option<Class> {
         | CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => Class::Queue,
         CL_MEM_ASSOCIATED_MEMOBJECT | CL_IMAGE_BUFFER => Class::Mem,
         CL_KERNEL_PROGRAM => Class::Program,
+        CL_MUTABLE_DISPATCH_KERNEL_KHR => Class::Kernel,
         CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR => Class::CommandBuffer,
         _ => return None,
     })
@@ -153,9 +184,9 @@ pub fn handles_in(function: &Function, args: &[Word], at: usize) -> Vec<(Class, 
         Kind::ContextProperties => in_properties::<usize>(arg),
         Kind::Properties => in_properties::<u64>(arg),
         Kind::ImageDesc => vec![(Class::Mem, arg.get::<ImageDesc>(0).mem_object)],
-        Kind::Configs => list()
-            .map(|config| (Class::Command, Word::from(config).get::<DispatchConfig>(0).command))
-            .collect(),
+        Kind::Configs | Kind::ChainedConfigs => {
+            configs_in(args).iter().map(|config| (Class::Command, config.command)).collect()
+        }
         _ => Vec::new(),
     };
     handles.retain(|(_, handle)| *handle != 0);

@@ -75,6 +75,8 @@ pub enum Kind {
     ArgValue,
     /// The configurations in `clUpdateMutableCommandsKHR`.
     Configs,
+    /// The same, as the one `cl_mutable_base_config_khr` of early revisions.
+    ChainedConfigs,
     /// `void (*)(handle, user_data)`. The user data follows, as it does each kind of callback below.
     Notify,
     EventNotify,
@@ -88,7 +90,7 @@ pub struct Function {
     pub name: &'static str,
     /// `core`, `deprecated`, or the name of an extension.
     pub group: &'static str,
-    /// This is the signature from before revision 0.9.5 of cl_khr_command_buffer.
+    /// This signature is out of date. The drivers use all such below revision 0.9.5 of cl_khr_command_buffer.
     pub superseded: bool,
     pub slot: Option<usize>,
     pub node: Option<Version>,

@@ -1,6 +1,6 @@
 //! Arguments for any function, each different from the others, and a form in which to compare them.
 
-use test_drivers::answer::{DispatchArg, DispatchConfig, ImageDesc, handles_in, read_properties};
+use test_drivers::answer::*;
 use test_drivers::constants::*;
 use test_drivers::mock::OWN_HANDLE;
 use test_drivers::{Class, Function, Kind, Word};
@@ -101,18 +101,30 @@ fn argument(world: &World, kind: Kind, at: usize, earlier: &[Word]) -> Word {
             }])
         }
         Kind::ArgValue => leak([world.make(Class::Mem).size()]),
-        Kind::Configs => leak((0..LENGTH).map(|_| {
-            let value = leak([world.make(Class::Mem).size()]).size();
-            let arg_list = leak([DispatchArg { index: 0, size: size_of::<usize>(), value }]).size();
-            let command = world.record(earlier[0]).size();
-            let other_lists = [0, 0, 0x10, 0x20, 0x30];
-            leak([DispatchConfig { command, num_args: 1, other_counts: [0, 0, 3], arg_list, other_lists }])
-                .size()
-        })),
+        Kind::Configs => leak((0..LENGTH).map(|_| leak([config(world, earlier[0])]).size())),
+        Kind::ChainedConfigs => {
+            let configs =
+                leak((0..LENGTH).map(|_| Chained { type_and_next: [1, 0], body: config(world, earlier[0]) }));
+            leak([Chained {
+                type_and_next: [0, 0],
+                body: ConfigList { count: LENGTH as u32, configs: configs.size() },
+            }])
+        }
         Kind::Notify | Kind::EventNotify | Kind::FreeNotify | Kind::ContextNotify | Kind::NativeFunction => {
             Word::pointing_to(callback as *const ())
         }
         _ => leak([0u64; 32]),
+    }
+}
+
+fn config(world: &World, command_buffer: Word) -> DispatchConfig {
+    let value = leak([world.make(Class::Mem).size()]).size();
+    DispatchConfig {
+        command: world.record(command_buffer).size(),
+        num_args: 1,
+        other_counts: [0, 0, 3],
+        arg_list: leak([DispatchArg { index: 0, size: size_of::<usize>(), value }]).size(),
+        other_lists: [0, 0, 0x10, 0x20, 0x30],
     }
 }
 
@@ -170,18 +182,15 @@ fn flatten_one(function: &Function, args: &[Word], at: usize) -> Vec<Item> {
             handles.push((Class::Mem, arg.get(0)));
             Vec::new()
         }
-        (Kind::Configs, _) => {
-            let configs =
-                arg.items::<usize>(LENGTH).into_iter().map(|at| Word::from(at).get::<DispatchConfig>(0));
-            configs
-                .flat_map(|config| {
-                    let only: DispatchArg = Word::from(config.arg_list).get(0);
-                    handles.push((Class::Mem, Word::from(only.value).get(0)));
-                    let counts = config.other_counts.into_iter().chain([config.num_args, only.index]);
-                    counts.map(u64::from).chain(config.other_lists.map(|list| list as u64))
-                })
-                .collect()
-        }
+        (Kind::Configs | Kind::ChainedConfigs, _) => configs_in(args)
+            .into_iter()
+            .flat_map(|config| {
+                let only: DispatchArg = Word::from(config.arg_list).get(0);
+                handles.push((Class::Mem, Word::from(only.value).get(0)));
+                let counts = config.other_counts.into_iter().chain([config.num_args, only.index]);
+                counts.map(u64::from).chain(config.other_lists.map(|list| list as u64))
+            })
+            .collect(),
         _ => vec![arg.0],
     };
     handles

@@ -10,7 +10,7 @@ mod identity;
 use crate::answer::answer_list;
 use crate::constants::*;
 use crate::switches::trace_or_fail;
-use crate::{Driver, Function, Word};
+use crate::{Driver, Function, Kind, Word};
 use beneath::BENEATH;
 pub use handles::PLATFORM;
 
@@ -40,6 +40,7 @@ fn extension_function<D: Driver>(name: &str) -> usize {
     }
     Function::for_revision(name, BENEATH.command_buffer_revision())
         .filter(|function| function.is_extension() && identity::shows(function.group))
+        .filter(|function| function.position(Kind::ChainedConfigs).is_none())
         .filter(|function| BENEATH.extension_function(function.name) != 0)
         .map_or(0, D::entry)
 }

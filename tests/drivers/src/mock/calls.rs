@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::info;
 use super::objects::{Job, Objects, with_objects};
 use super::platform::{extension_function, setting};
-use crate::answer::{DispatchArg, DispatchConfig, answer_list, handles_in, read_properties};
+use crate::answer::{DispatchArg, answer_list, configs_in, handles_in, read_properties};
 use crate::constants::*;
 use crate::{Class, Function, Kind, Word, die};
 
@@ -37,6 +37,9 @@ fn demand(objects: &mut Objects, function: &Function, class: Class, handle: usiz
 
 fn act(objects: &mut Objects, function: &Function, args: &[Word], given: &[(Class, usize)]) -> Word {
     let first = given.first().map_or(0, |(_, handle)| *handle);
+    if let Some(queue) = same_default_queue(objects, function, args) {
+        return function.finish(args, CL_SUCCESS, queue.into());
+    }
     let mut made = match function.returns {
         Kind::Handle(class) => create(objects, function, args, class, given),
         Kind::Pointer => 0x5000,
@@ -64,6 +67,9 @@ fn act(objects: &mut Objects, function: &Function, args: &[Word], given: &[(Clas
             let source = objects.get(args[5].get(0)).details.source.clone();
             let details = &mut objects.get(made).details;
             (details.source, details.options) = (source, Some(args[3].text()));
+        }
+        _ if asks_for_default_queue(function, args) => {
+            objects.get(args[1].size()).details.default_queue = made
         }
         "clSetKernelArg" => set_argument(objects, function, first, args[1].into(), args[2].size(), args[3]),
         "clSetDefaultDeviceCommandQueue" => {
@@ -100,7 +106,32 @@ fn act(objects: &mut Objects, function: &Function, args: &[Word], given: &[(Clas
             _ => take_callback(objects, function, args, at, if made == 0 { first } else { made }),
         }
     }
-    function.finish(args, CL_SUCCESS, made.into())
+    function.finish(args, build_status(function, args), made.into())
+}
+
+/// With the option `-fail` a build fails; but it still calls back, and a link still gives a program.
+fn build_status(function: &Function, args: &[Word]) -> i32 {
+    let failure = match function.name {
+        "clBuildProgram" => CL_BUILD_PROGRAM_FAILURE,
+        "clCompileProgram" => CL_COMPILE_PROGRAM_FAILURE,
+        "clLinkProgram" => CL_LINK_PROGRAM_FAILURE,
+        _ => return CL_SUCCESS,
+    };
+    if args[3].text().contains("-fail") { failure } else { CL_SUCCESS }
+}
+
+fn asks_for_default_queue(function: &Function, args: &[Word]) -> bool {
+    function.name == "clCreateCommandQueueWithProperties"
+        && matches!(read_properties::<u64>(args[2]).0[..], [key, flags, ..]
+            if key == CL_QUEUE_PROPERTIES.into() && flags as u32 & CL_QUEUE_ON_DEVICE_DEFAULT != 0)
+}
+
+/// Asking again for a device's default queue retains the one that exists.
+fn same_default_queue(objects: &mut Objects, function: &Function, args: &[Word]) -> Option<usize> {
+    let queue =
+        asks_for_default_queue(function, args).then(|| objects.get(args[1].size()).details.default_queue)?;
+    objects.find(queue)?.references += 1;
+    Some(queue)
 }
 
 fn create(
@@ -184,8 +215,7 @@ fn set_argument(
 }
 
 fn update_commands(objects: &mut Objects, function: &Function, args: &[Word]) {
-    for config in args[3].items::<usize>(args[1].size()) {
-        let config: DispatchConfig = Word::from(config).get(0);
+    for config in configs_in(args) {
         let kernel = objects.parents(config.command, Class::Kernel)[0];
         for arg in Word::from(config.arg_list).items::<DispatchArg>(config.num_args as usize) {
             set_argument(objects, function, kernel, arg.index, arg.size, arg.value.into());

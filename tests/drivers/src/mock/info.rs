@@ -94,9 +94,11 @@ fn related(objects: &mut Objects, handle: usize, class: Class, query: u32) -> Ve
             let device = objects.parents(handle, Class::Device)[0];
             vec![objects.get(device).details.default_queue]
         }
-        CL_DEVICES_FOR_GL_CONTEXT_KHR => objects.devices.clone(),
+        CL_DEVICES_FOR_GL_CONTEXT_KHR | CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR => objects.devices.clone(),
         CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR => objects.devices[..1].to_vec(),
-        CL_MEM_ALLOC_DEVICE_INTEL => objects.ancestors(handle, class)[..1].to_vec(),
+        CL_MEM_ALLOC_DEVICE_INTEL | CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => {
+            objects.ancestors(handle, class)[..1].to_vec()
+        }
         _ => objects.ancestors(handle, class),
     }
 }
@@ -115,6 +117,9 @@ fn extensions(query: u32) -> Vec<NameVersion> {
     }
     let version = |name| match name {
         "cl_khr_command_buffer" => *COMMAND_BUFFER_REVISION,
+        "cl_khr_command_buffer_mutable_dispatch" if *COMMAND_BUFFER_REVISION < packed_version(0, 9, 5) => {
+            packed_version(0, 9, 0)
+        }
         "cl_khr_icd" if style() == Style::Icd2 => packed_version(2, 0, 0),
         _ => packed_version(1, 0, 0),
     };

@@ -156,7 +156,9 @@ pub const OTHER_EXTENSIONS: [(&str, &str); 6] = [
 
 pub fn extension_function(name: &str) -> usize {
     match (name, style()) {
-        ("clIcdGetPlatformIDsKHR", Style::Icd | Style::Icd2) => list_for_icd as *const () as usize,
+        ("clIcdGetPlatformIDsKHR", style) if style != Style::Bare || setting("CLAIM_ICD").is_some() => {
+            list_for_icd as *const () as usize
+        }
         ("clIcdGetFunctionAddressForPlatformKHR", Style::Icd2) => function_for_platform as *const () as usize,
         ("clIcdSetPlatformDispatchDataKHR", Style::Icd2) => set_dispatch_data as *const () as usize,
         // Like clFlush, they take one of the mock's own queues.
