@@ -7,7 +7,7 @@ use std::alloc::{Layout, handle_alloc_error};
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 use super::Wrapper;
 
@@ -21,8 +21,20 @@ static BLOCKS: [AtomicPtr<Wrapper>; BLOCK_COUNT] = [const { AtomicPtr::new(ptr::
 const BLOCK_COUNT: usize = 9;
 /// How many wrappers have ever been taken from the blocks.
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
-/// Free wrappers that no thread holds. It is only ever emptied whole, so it needs no guard against ABA.
-static SHARED: AtomicPtr<Wrapper> = AtomicPtr::new(ptr::null_mut());
+/// A stack of the batches that no thread holds. The first wrapper of each keeps the address of the next batch.
+static SHARED: AtomicU64 = AtomicU64::new(0);
+
+/// The top of the stack is an address and, in its low bits, a count of changes as a guard against ABA.
+/// Of the 48 bits that `mmap` uses, a wrapper's address needs only the upper 42.
+const CHANGES: u64 = (1 << 22) - 1;
+
+fn top_address(top: u64) -> usize {
+    ((top & !CHANGES) >> 16) as usize
+}
+
+fn new_top(old: u64, address: usize) -> u64 {
+    (address as u64) << 16 | old.wrapping_add(1) & CHANGES
+}
 
 const fn block_length(block: usize) -> usize {
     FIRST_BLOCK << block
@@ -117,17 +129,18 @@ pub fn free(wrapper: &'static Wrapper) {
 #[cold]
 fn share(list: List) {
     let Some(first) = list else { return };
-    let last = std::iter::successors(list, |wrapper| wrapper.next_free()).last().unwrap_or(first);
-    SHARED.update(Release, Relaxed, |shared| {
-        last.set_next_free(at(shared as usize));
-        ptr::from_ref(first).cast_mut()
+    SHARED.update(Release, Relaxed, |top| {
+        first.set_raw(top_address(top));
+        new_top(top, ptr::from_ref(first) as usize)
     });
 }
 
-/// A list of free wrappers: all that other threads gave back, or else a new batch.
+/// A batch of free wrappers: one that was given back, or else a new one.
 #[cold]
 fn refill() -> &'static Wrapper {
-    if let Some(shared) = at(SHARED.swap(ptr::null_mut(), Acquire) as usize) {
+    let popped =
+        SHARED.try_update(Acquire, Acquire, |top| Some(new_top(top, at(top_address(top))?.raw_value())));
+    if let Some(shared) = popped.ok().and_then(|top| at(top_address(top))) {
         return shared;
     }
     let (mut block, mut index) = (0, TAKEN.fetch_add(BATCH, Relaxed));
