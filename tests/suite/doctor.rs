@@ -60,7 +60,7 @@ fn a_working_driver_is_described_within_a_phones_width() {
     let text = Clshim::new().run(&sandbox, &["doctor"]).passes();
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     for expected in [
-        "libOpenCL_system.so works",
+        "/lib/libOpenCL_system.so works",
         "Model: Adreno 830 Version: OpenCL 3.0 Adreno(TM) 830",
         "Kernel: ran, with the right result",
         "Backend: OpenCL is recommended",

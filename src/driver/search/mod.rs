@@ -138,15 +138,18 @@ impl<D> Finding<D> {
         Self { name: name.into(), source, rejections: Vec::new(), found: None }
     }
 
-    /// Tries each file by `dlopen`, and then through sphal. Nothing is looked at before it is opened, as a name can
-    /// open where its path is refused, and the reverse.
+    /// Tries the bare name and then the paths, each by `dlopen` and then through sphal. Nothing is looked at before it
+    /// is opened, as a name can open where its path is refused, and the reverse.
     fn try_files(&mut self, files: Vec<PathBuf>, mut open: impl FnMut(&Location) -> Result<D, Rejection>) {
-        self.try_each(files, false, &mut open);
+        // Names come first, because bionic prints a warning for each path that it refuses.
+        let (names, paths) = files.into_iter().partition(|file| is_bare(file));
+        self.try_each(names, false, &mut open);
+        self.try_each(Vec::from_iter(is_bare(&self.name).then(|| self.name.clone())), true, &mut open);
+        self.try_each(paths, false, &mut open);
         // Each failure in sphal is an error in logcat, and a path that is absent here is absent there.
         let present = self.rejections.iter().filter(|(_, rejection)| *rejection != Rejection::Absent);
-        let paths = present.map(|(location, _)| &location.file).filter(|file| !is_bare(file));
-        let files = [&self.name].into_iter().filter(|name| is_bare(name)).chain(paths).cloned().collect();
-        self.try_each(files, true, &mut open);
+        let paths = present.map(|(location, _)| location.file.clone()).filter(|file| !is_bare(file));
+        self.try_each(paths.collect(), true, &mut open);
     }
 
     fn try_each(

@@ -134,7 +134,7 @@ fn the_loaders_own_names_are_never_opened_bare() {
 #[test]
 fn nothing_is_opened_after_a_driver_that_works() {
     let run = run(&[("/vendor/$LIB/libOpenCL.so", Ok("Adreno")), ("libOpenCL_adreno.so", Ok("Adreno"))]);
-    assert_eq!(run.tried, [expand("/vendor/$LIB/libOpenCL.so")]);
+    assert_eq!(run.tried, ["sphal:libOpenCL.so", &expand("/vendor/$LIB/libOpenCL.so")]);
 }
 
 #[test]

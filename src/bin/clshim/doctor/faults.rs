@@ -27,7 +27,7 @@ pub fn of(driver: &'static Driver, through_sphal: bool) -> Vec<Fault> {
     let has_icd_entry = driver.library.icd_function(c"clIcdGetPlatformIDsKHR").is_some();
     let by_plain_entry = "clshim asks clGetPlatformIDs instead.";
     let faults = [
-        (through_sphal, "dlopen cannot load it.", "clshim loads it through Android's sphal namespace."),
+        (through_sphal, "It is in the vendor's linker namespace.", "clshim loads it there, through sphal."),
         (
             driver.library.speaks_pixel_protocol(),
             "Its functions are behind the Pixel protocol.",

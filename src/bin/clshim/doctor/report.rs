@@ -27,13 +27,15 @@ pub struct Candidate {
     #[serde(flatten)]
     pub attempt: Attempt,
     pub failed_attempts: Vec<Attempt>,
+    /// The file that holds the code of a driver that works.
+    pub path: Option<String>,
     pub devices: Vec<Device>,
     pub faults: Vec<Fault>,
     /// Whether the system's loader finds and accepts it without clshim.
     pub works_alone: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, PartialEq)]
 pub struct Attempt {
     pub file: String,
     pub sphal: bool,
@@ -89,6 +91,7 @@ impl Candidate {
                 None => rejected(finding.rejection().expect("every name is tried in some way")),
             },
             failed_attempts: finding.rejections.iter().map(rejected).collect(),
+            path: None,
             devices: Vec::new(),
             faults: Vec::new(),
             works_alone: false,
@@ -98,6 +101,7 @@ impl Candidate {
         {
             let tests = probes.test_kernel(location, driver.devices.len());
             candidate.devices = driver.devices.iter().cloned().zip(tests).map(Device::new).collect();
+            candidate.path = Some(driver.path.clone());
             candidate.works_alone = driver.conforms && finding.source == Source::Vendor;
             if finding.source == Source::Search {
                 candidate.faults.push(Fault::new("No .icd file names it.", "clshim searches for it."));

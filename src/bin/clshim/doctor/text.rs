@@ -37,21 +37,19 @@ impl Page {
         let name = candidate.name.rsplit('/').next().unwrap_or_default();
         self.say("  ", format!("{name}{source}"));
         if verbose {
-            candidate.failed_attempts.iter().for_each(|attempt| self.attempt(attempt, ""));
+            candidate.failed_attempts.iter().for_each(|attempt| self.attempt(attempt, Some(&attempt.file)));
         }
-        if !verbose || candidate.attempt.status == Status::Works || candidate.failed_attempts.is_empty() {
-            self.attempt(&candidate.attempt, if verbose { "" } else { name });
+        if !(verbose && candidate.failed_attempts.contains(&candidate.attempt)) {
+            let file = candidate.path.as_ref().unwrap_or(&candidate.attempt.file);
+            self.attempt(&candidate.attempt, Some(file).filter(|file| *file != name));
         }
         if candidate.attempt.status == Status::Works && !candidate.reached {
             self.say("    ", "but is not in use");
         }
     }
 
-    /// Leaves the file out if it is only `known_name`.
-    fn attempt(&mut self, attempt: &Attempt, known_name: &str) {
-        if attempt.file != known_name {
-            self.say("    ", &attempt.file);
-        }
+    fn attempt(&mut self, attempt: &Attempt, file: Option<&String>) {
+        file.iter().for_each(|file| self.say("    ", file));
         let route = if attempt.sphal { "through sphal: " } else { "" };
         match &attempt.status {
             Status::Works => self.say("    ", format!("{route}works")),
