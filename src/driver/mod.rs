@@ -11,6 +11,7 @@ mod rejection;
 pub mod search;
 pub mod vendors;
 
+pub use android::system_property;
 pub use description::Description;
 pub use library::{Library, dlopen, dlsym};
 pub use platform::DriverPlatform;
