@@ -18,6 +18,8 @@ pub mod handles;
 
 pub mod route;
 
+pub mod program;
+
 mod presentation;
 
 pub mod loader;

@@ -1,6 +1,8 @@
 //! Tests of the built library and command, with a module for each area. See docs/testing.md.
 
 mod abi;
+mod builds;
+mod cache;
 mod clients;
 mod commands;
 mod deployments;

@@ -1,5 +1,6 @@
 //! The `clshim` command. Each subcommand has a file with its `Args` and its `run`.
 
+mod cache;
 mod doctor;
 mod installation;
 mod register;
@@ -19,6 +20,7 @@ enum Command {
     Repair(repair::Args),
     Register(register::Args),
     Unregister(register::UnregisterArgs),
+    Cache(cache::Args),
     #[command(subcommand, hide = true)]
     Probe(doctor::probe::Job),
 }
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
         Command::Repair(args) => repair::run(args),
         Command::Register(args) => register::register(args),
         Command::Unregister(args) => register::unregister(args),
+        Command::Cache(args) => cache::run(args),
         Command::Probe(job) => doctor::probe::run(job),
     };
     result.unwrap_or_else(|error| {

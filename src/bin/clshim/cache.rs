@@ -1,0 +1,90 @@
+//! `clshim cache`: shows the program cache, or clears it.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clshim::program::cache::folder::{self, SIZE_LIMIT, Stored};
+use clshim::settings::{self, Cache};
+
+/// Show the program cache's folder, size and entries
+#[derive(clap::Args)]
+pub struct Args {
+    /// Remove every entry
+    #[arg(long)]
+    clear: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let report = report(args.clear)?;
+    match io::stdout().write_all(report.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+fn report(clear: bool) -> Result<String> {
+    if settings::get().cache == Cache::Off {
+        return Ok("The cache is off, because CLSHIM_CACHE says so.\n".into());
+    }
+    let path =
+        folder::location().context("the cache has no folder: set CLSHIM_CACHE, XDG_CACHE_HOME or HOME")?;
+    let entries = match folder::list(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        listed => listed.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let (count, total) = (entries.len(), size(entries.iter().map(|entry| entry.size).sum()));
+    if clear {
+        for Stored { path, .. } in &entries {
+            match fs::remove_file(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed.with_context(|| format!("cannot remove {}", path.display()))?,
+            }
+        }
+        let noun = if count == 1 { "entry" } else { "entries" };
+        return Ok(format!("Removed {count} {noun} ({total}) from {}\n", path.display()));
+    }
+
+    let is_refused = fs::metadata(&path).is_ok_and(|metadata| !folder::is_private(&metadata));
+    let warning = if is_refused { " (not used, because others can write to it)" } else { "" };
+    let limit = size(SIZE_LIMIT);
+    let mut report =
+        format!("Folder:  {}{warning}\nSize:    {total} of {limit}\nEntries: {count}\n", path.display());
+    if count > 0 {
+        report += &format!("\n{:>10}  {:>9}  Device and kernels\n", "Last used", "Size");
+    }
+    for entry in &entries {
+        let age = age(entry.last_used.elapsed().unwrap_or_default());
+        report += &format!("{age:>10}  {:>9}  {}\n", size(entry.size), describe(entry));
+    }
+    Ok(report)
+}
+
+fn describe(entry: &Stored) -> String {
+    const SHOWN: usize = 4;
+    let Some(summary) = entry.summary() else { return "(holds no usable program)".into() };
+    let kernels: Vec<_> = summary.kernels.split(';').collect();
+    let mut text = format!("{}: {}", summary.device, kernels[..kernels.len().min(SHOWN)].join(", "));
+    if kernels.len() > SHOWN {
+        text += &format!(" and {} more", kernels.len() - SHOWN);
+    }
+    text.replace(char::is_control, " ") + if summary.is_retired { " (retired)" } else { "" }
+}
+
+fn size(bytes: u64) -> String {
+    match bytes {
+        ..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
+        _ => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
+    }
+}
+
+fn age(elapsed: Duration) -> String {
+    match elapsed.as_secs() / 60 {
+        0 => "just now".into(),
+        minutes @ ..120 => format!("{minutes} min ago"),
+        minutes @ ..2880 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} d ago", minutes / 1440),
+    }
+}

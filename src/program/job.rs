@@ -1,0 +1,66 @@
+//! One call of `clBuildProgram` or `clCompileProgram`, in a form that can be made on any program.
+
+use std::ffi::{c_char, c_void};
+use std::ptr;
+
+use super::held::Held;
+use super::options::Options;
+use crate::api::*;
+
+pub type Callback = (Option<Notify<Program>>, *mut c_void);
+pub const NO_CALLBACK: Callback = (None, ptr::null_mut());
+
+pub struct Job<'a> {
+    /// Empty for all of the program's.
+    pub devices: &'a [Device],
+    pub options: &'a Options,
+    /// `None` unless it is a compilation.
+    pub headers: Option<Headers<'a>>,
+}
+
+/// Two lists of one length.
+#[derive(Clone, Copy)]
+pub struct Headers<'a> {
+    pub programs: &'a [Program],
+    pub names: &'a [*const c_char],
+}
+
+fn start<T>(list: &[T]) -> *const T {
+    if list.is_empty() { ptr::null() } else { list.as_ptr() }
+}
+
+impl Job<'_> {
+    pub fn run(&self, program: &Held, (notify, data): Callback) -> cl_int {
+        let Held { table, handle, .. } = *program;
+        let (count, devices, options) =
+            (self.devices.len() as u32, start(self.devices), self.options.pointer());
+        // SAFETY: the program is alive, and the rest is the application's or stands in for it exactly.
+        unsafe {
+            let Some(Headers { programs, names }) = self.headers else {
+                return (table.clBuildProgram)(handle, count, devices, options, notify, data);
+            };
+            let (headers, programs, names) = (programs.len() as u32, start(programs), start(names));
+            (table.clCompileProgram)(handle, count, devices, options, headers, programs, names, notify, data)
+        }
+    }
+
+    /// The devices that it builds for, given all that there are.
+    pub fn targets<'a>(&'a self, all: &'a [Device]) -> &'a [Device] {
+        if self.devices.is_empty() { all } else { self.devices }
+    }
+}
+
+/// Whether the compiler found fault with the source.
+pub fn is_failure(code: cl_int) -> bool {
+    matches!(code, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE)
+}
+
+/// Whether the driver took the call, so that its callback is due.
+pub fn was_taken(code: cl_int) -> bool {
+    code == CL_SUCCESS || is_failure(code)
+}
+
+/// Whether the program now has a new status and log.
+pub fn leaves_a_mark(code: cl_int) -> bool {
+    was_taken(code) || matches!(code, CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS)
+}

@@ -1,0 +1,68 @@
+//! The stage that stands between an application and the compiler: build options, repair and the cache.
+//!
+//! Source is fixed when a program is made, and options come when it is built. So a repair or a cache hit needs a
+//! second program in the driver: the twin. The application's handle always holds its own source, and the twin, if
+//! there is one, serves kernels, links and queries. docs/builds.md and docs/cache.md give the rules.
+
+#![allow(non_snake_case, reason = "names follow the C API")]
+
+mod builds;
+pub mod cache;
+mod compiler;
+mod held;
+mod job;
+mod libraries;
+mod lifetime;
+mod mending;
+mod options;
+mod queries;
+mod record;
+mod registry;
+mod strategy;
+
+use std::panic::{self, AssertUnwindSafe};
+
+use crate::api::*;
+use crate::settings::{self, Repair};
+
+pub fn install(table: &mut Table) {
+    // A function that the driver lacks stays missing.
+    macro_rules! replace {
+        ($($module:ident: $($name:ident),*;)*) => {$($(
+            if table.has(Entry::$name) {
+                table.$name = $module::$name;
+            }
+        )*)*};
+    }
+    use cache::quiet_points;
+
+    let settings = settings::get();
+    let edits =
+        settings.repair != Repair::Off || settings.drop_options.is_some() || settings.add_options.is_some();
+    if edits || cache::is_wanted() {
+        replace! {
+            lifetime: clCreateProgramWithSource, clRetainProgram, clReleaseProgram;
+            lifetime: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
+            builds: clBuildProgram, clCompileProgram, clLinkProgram;
+            queries: clGetProgramInfo, clGetProgramBuildInfo, clGetKernelInfo;
+            queries: clEnqueueReadHostPipeINTEL, clEnqueueWriteHostPipeINTEL;
+        }
+    }
+    if edits {
+        replace! {
+            lifetime: clCreateProgramWithBinary, clCreateProgramWithIL, clCreateProgramWithILKHR;
+        }
+    }
+    if cache::is_wanted() {
+        replace! {
+            queries: clGetKernelArgInfo;
+            quiet_points: clFinish, clWaitForEvents, clEnqueueSVMMap, clEnqueueMapBuffer, clEnqueueMapImage;
+            quiet_points: clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage;
+        }
+    }
+}
+
+/// Runs work that the application did not ask for. If it panics, the caller makes the plain call.
+fn guarded<R>(work: impl FnOnce() -> R) -> Option<R> {
+    panic::catch_unwind(AssertUnwindSafe(work)).ok()
+}

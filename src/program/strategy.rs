@@ -1,0 +1,107 @@
+//! Which program a build goes to: one from the cache, the application's own, or a repaired one.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::cache::{self, Lookup};
+use super::job::{Job, NO_CALLBACK, is_failure};
+use super::mending::Mender;
+use super::options::{Options, Step};
+use super::record::{Origin, Record, Twin};
+use crate::api::*;
+
+/// Each has the twin that is to serve from now on, if any.
+pub enum Plan {
+    /// The build is over, with this code.
+    Done(cl_int, Option<Arc<Twin>>),
+    /// The driver is yet to get the call, with the application's callback, and may take its time over it.
+    Pass(Option<Arc<Twin>>),
+}
+
+pub fn plan(record: &Record, job: &Job, calls_back: bool) -> Plan {
+    let (built, has_kernels, may_be_building) = {
+        let state = record.state.lock();
+        (state.built.clone(), state.kernels > 0, state.may_be_building)
+    };
+    if has_kernels && built.twin.is_some() {
+        return Plan::Done(CL_INVALID_OPERATION, None);
+    }
+    let targets = job.targets(&record.devices);
+    let is_building = |&device: &Device| {
+        info::value(record.serving(&built.twin).build_info(device, CL_PROGRAM_BUILD_STATUS))
+            == Ok(CL_BUILD_IN_PROGRESS)
+    };
+    record.state.lock().unsaved = None;
+
+    let plan = if has_kernels || record.source.is_none() || may_be_building && targets.iter().any(is_building)
+    {
+        Plan::Pass(built.twin)
+    } else if built.devices.iter().any(|(device, _)| !targets.contains(device)) {
+        beside_other_devices(record, built.twin)
+    } else if may_be_building {
+        from_source(record, job, calls_back)
+    } else {
+        through_cache(record, job, calls_back)
+    };
+    record.state.lock().may_be_building |= calls_back && matches!(plan, Plan::Pass(_));
+    plan
+}
+
+/// The other devices keep their executables, so the program that has them must serve this build too.
+fn beside_other_devices(record: &Record, twin: Option<Arc<Twin>>) -> Plan {
+    let Some(Origin::Cached(_, options)) = twin.as_ref().map(|twin| &twin.origin) else {
+        return Plan::Pass(twin);
+    };
+    // Binaries cannot take new options, so the build that the cache spared has to be made after all.
+    let options = &Options::new(record.chain, Some(options), Step::Compile);
+    match from_source(record, &Job { devices: &[], options, headers: None }, false) {
+        Plan::Done(CL_SUCCESS, twin) => {
+            record.adopt(twin.clone(), &record.devices, options.hidden());
+            Plan::Pass(twin)
+        }
+        _ => Plan::Done(CL_OUT_OF_RESOURCES, None),
+    }
+}
+
+fn through_cache(record: &Record, job: &Job, calls_back: bool) -> Plan {
+    match cache::look_up(record, job, calls_back) {
+        Lookup::Hit(plan) => plan,
+        Lookup::Uncacheable => from_source(record, job, calls_back),
+        Lookup::Miss(miss) => {
+            let start = Instant::now();
+            let plan = from_source(record, job, calls_back);
+            let unsaved = match plan {
+                Plan::Done(CL_SUCCESS, _) => miss.built(record, job, Some(start.elapsed())),
+                Plan::Done(..) => None,
+                Plan::Pass(_) => miss.built(record, job, None),
+            };
+            record.state.lock().unsaved = unsaved;
+            plan
+        }
+    }
+}
+
+fn from_source(record: &Record, job: &Job, calls_back: bool) -> Plan {
+    let mender = Mender::new(record, job);
+    let foreseen = mender.foreseen();
+    if let Some(twin) = foreseen.as_ref().and_then(|repair| mender.attempt(repair)) {
+        return Plan::Done(CL_SUCCESS, Some(twin));
+    }
+    let mut repairs = mender.candidates(foreseen).peekable();
+    let unrepaired = match mender.unrepaired() {
+        Ok(twin) => twin,
+        Err(code) => return Plan::Done(code, None),
+    };
+    // A repair must end inside the call. Where there is none to try, the build can stay asynchronous.
+    if calls_back && repairs.peek().is_none() {
+        return Plan::Pass(unrepaired);
+    }
+    let code = job.run(record.serving(&unrepaired), NO_CALLBACK);
+    if is_failure(code) {
+        if let Some(twin) = repairs.find_map(|repair| mender.attempt(&repair)) {
+            return Plan::Done(CL_SUCCESS, Some(twin));
+        }
+        mender.explain();
+    }
+    Plan::Done(code, unrepaired)
+}

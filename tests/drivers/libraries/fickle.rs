@@ -1,0 +1,89 @@
+//! The Adreno-like driver, with the ways of real ones around builds and binaries.
+//!
+//! It builds on a thread of its own when there is a callback, and forgets the arguments of kernels from binaries.
+//! `FICKLE` adds a fault: `refuse`, `crash` or `dawdle` when it is given a binary; `crash-fetching` or `hoard` when
+//! it is asked for one. It opens the library `FICKLE_COMPILER` when it first builds source.
+
+use std::collections::BTreeSet;
+use std::ffi::CString;
+use std::sync::Mutex;
+use std::thread;
+use std::time::Duration;
+
+use test_drivers::adreno::Adreno;
+use test_drivers::constants::*;
+use test_drivers::switches::switch;
+use test_drivers::{Driver, Function, Word, die, export_adreno};
+
+const CL_PROGRAM_BINARIES: u32 = 0x1166;
+const CL_KERNEL_ARG_INFO_NOT_AVAILABLE: i32 = -19;
+const CL_INVALID_BINARY: i32 = -42;
+
+static FROM_BINARIES: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+
+struct Fickle;
+
+fn call(name: &str, args: &mut [Word]) -> Word {
+    <Adreno>::call(Function::named(name).unwrap(), args)
+}
+
+impl Driver for Fickle {
+    fn call(function: &'static Function, args: &mut [Word]) -> Word {
+        let is_fetch = function.name == "clGetProgramInfo" && args[1] == CL_PROGRAM_BINARIES.into();
+        if function.name == "clBuildProgram"
+            && !FROM_BINARIES.lock().unwrap().contains(&args[0].0)
+            && let Some(compiler) = switch("FICKLE_COMPILER")
+        {
+            // SAFETY: the name ends in NUL, and is that of a library that the test made.
+            let library = unsafe { libc::dlopen(CString::new(compiler).unwrap().as_ptr(), libc::RTLD_LAZY) };
+            assert!(!library.is_null());
+        }
+        match (function.name, switch("FICKLE").as_deref()) {
+            ("clCreateProgramWithBinary", Some("refuse")) => return function.fail(args, CL_INVALID_BINARY),
+            ("clCreateProgramWithBinary", Some("crash")) => die(format_args!("crashed on a binary")),
+            ("clCreateProgramWithBinary", Some("dawdle")) => thread::sleep(Duration::from_secs(3)),
+            (_, Some("crash-fetching")) if is_fetch => die(format_args!("crashed in a fetch")),
+            (_, Some("hoard")) if is_fetch => return CL_INVALID_VALUE.into(),
+            ("clBuildProgram", _) if !args[4].is_null() => return build_later(args),
+            ("clGetKernelArgInfo", _) if is_from_binary(args[0]) => {
+                return CL_KERNEL_ARG_INFO_NOT_AVAILABLE.into();
+            }
+            _ => {}
+        }
+        let result = <Adreno>::call(function, args);
+        match function.name {
+            "clCreateProgramWithBinary" => _ = FROM_BINARIES.lock().unwrap().insert(result.0),
+            "clCreateProgramWithSource" | "clLinkProgram" => {
+                _ = FROM_BINARIES.lock().unwrap().remove(&result.0)
+            }
+            _ => {}
+        }
+        result
+    }
+}
+
+fn is_from_binary(kernel: Word) -> bool {
+    let mut program = 0usize;
+    let place = Word::pointing_to(&raw mut program);
+    call(
+        "clGetKernelInfo",
+        &mut [kernel, CL_KERNEL_PROGRAM.into(), size_of::<usize>().into(), place, Word::NULL],
+    );
+    FROM_BINARIES.lock().unwrap().contains(&(program as u64))
+}
+
+fn build_later(args: &[Word]) -> Word {
+    let [program, count, devices, options, notify, data] = *args else { unreachable!() };
+    let (devices, options) = (devices.items::<usize>(count.size()), CString::new(options.text()).unwrap());
+    call("clRetainProgram", &mut [program]);
+    thread::spawn(move || {
+        let list = if devices.is_empty() { Word::NULL } else { Word::pointing_to(devices.as_ptr()) };
+        let options = Word::pointing_to(options.as_ptr());
+        call("clBuildProgram", &mut [program, count, list, options, Word::NULL, Word::NULL]);
+        notify.function::<extern "C" fn(usize, usize)>()(program.size(), data.size());
+        call("clReleaseProgram", &mut [program]);
+    });
+    CL_SUCCESS.into()
+}
+
+export_adreno!(Fickle: 1.0 1.1 1.2 2.0 2.1 2.2 3.0 3.1 deprecated);

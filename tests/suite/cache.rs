@@ -1,0 +1,356 @@
+//! The program cache, through the built library.
+
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use test_support::{Deployment, Outcome, POCL, Sandbox, driver, shared_object};
+
+use crate::builds::{case, each, expected, fail_each_call, run, with_clspv};
+
+const KERNEL: &str =
+    "kernel void run(global const uint *in, global uint *out) { out[get_global_id(0)] = N; }\n";
+
+fn logged(sandbox: Sandbox) -> Sandbox {
+    fs::write(sandbox.path("kernel.cl"), KERNEL).unwrap();
+    sandbox.env("CLSHIM_LOG", "debug")
+}
+
+fn on(name: &str) -> Sandbox {
+    logged(Sandbox::new(Deployment::Linked).driver(driver(name)))
+}
+
+fn hits(outcome: &Outcome) -> usize {
+    outcome.stderr.matches("cache: hit").count()
+}
+
+/// Whether a start that gives `value` came from the cache.
+#[track_caller]
+fn start_with(sandbox: &Sandbox, options: &str, value: u32) -> bool {
+    let outcome = run(sandbox, Path::new("kernel.cl"), options).succeeds();
+    assert_eq!(outcome.stdout, each(value), "{outcome}");
+    hits(&outcome) == 1
+}
+
+#[track_caller]
+fn start(sandbox: &Sandbox) -> bool {
+    start_with(sandbox, "-DN=1", 1)
+}
+
+#[track_caller]
+fn misses_then_hits(sandbox: &Sandbox) {
+    assert_eq!([start(sandbox), start(sandbox)], [false, true]);
+}
+
+fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let all = fs::read_dir(sandbox.path("cache/clshim")).into_iter().flatten();
+    all.map(|entry| entry.unwrap().path()).collect()
+}
+
+fn command(sandbox: &Sandbox, args: &[&str]) -> String {
+    Outcome::of(sandbox.command(env!("CARGO_BIN_EXE_clshim")).arg("cache").args(args)).passes()
+}
+
+#[test]
+fn a_later_start_hits_in_every_deployment_without_a_clean_exit() {
+    for sandbox in Sandbox::each_deployment() {
+        misses_then_hits(&logged(sandbox.driver(driver("adreno")).env("TEST_NO_EXIT", "1")));
+    }
+}
+
+#[test]
+fn the_binary_is_fetched_after_the_launch_and_the_source_is_not_built_again() {
+    let sandbox = on("adreno").env("DRIVER_TRACE", "trace");
+    let calls = |wanted: [&str; 3]| {
+        let trace = fs::read_to_string(sandbox.path("trace")).unwrap();
+        fs::remove_file(sandbox.path("trace")).unwrap();
+        trace.lines().filter(|name| wanted.contains(name)).collect::<Vec<_>>().join(" ")
+    };
+    start(&sandbox);
+    let cold = calls(["clEnqueueNDRangeKernel", "clEnqueueReadBuffer", "clGetProgramInfo"]);
+    assert!(cold.starts_with("clEnqueueNDRangeKernel clEnqueueReadBuffer clGetProgramInfo"), "{cold}");
+    start(&sandbox);
+    let warm = calls(["clCreateProgramWithBinary", "clBuildProgram", "clCreateKernelsInProgram"]);
+    assert_eq!(warm, "clCreateProgramWithBinary clBuildProgram");
+}
+
+#[test]
+fn a_hit_is_invisible() {
+    for case in ["queries", "binaries", "rebuild", "lifetime", "callback", "strings", "threads"] {
+        for (deployment, space) in [(Deployment::Linked, "global"), (Deployment::Icd, "constant")] {
+            let sandbox = logged(Sandbox::new(deployment).driver(driver("fickle")));
+            let [cold, warm] = [(); 2].map(|()| sandbox.run("programs", &[case, space]).succeeds());
+            assert!(hits(&warm) > 0, "{warm}");
+            // A repair ends inside the call, and a hit needs none.
+            assert!(
+                cold.stdout == warm.stdout || (case, space) == ("callback", "constant"),
+                "{cold}\n{warm}"
+            );
+        }
+    }
+}
+
+#[test]
+fn several_devices_share_an_entry_and_can_be_rebuilt_one_by_one() {
+    let sandbox = logged(Sandbox::new(Deployment::Linked).driver(POCL)).env("POCL_DEVICES", "pthread basic");
+    for space in ["global", "constant"] {
+        assert_eq!(
+            [(); 2].map(|()| hits(&sandbox.run("programs", &["two_devices", space]).succeeds())),
+            [0, 1]
+        );
+    }
+}
+
+#[test]
+fn a_hit_skips_repair() {
+    let (sandbox, case) =
+        (logged(with_clspv(Sandbox::new(Deployment::Linked))), case("repair/generated_conv"));
+    for is_warm in [false, true] {
+        let outcome = run(&sandbox, &case, "-Werror").succeeds();
+        assert_eq!(outcome.stdout, expected(&case));
+        assert_eq!(outcome.stderr.contains("repaired"), !is_warm, "{outcome}");
+        assert_eq!(fs::remove_dir_all(sandbox.path("clspv")).is_ok(), !is_warm);
+    }
+    assert!(run(&sandbox.env("CLSHIM_REPAIR", "off"), &case, "").stdout.starts_with("error -11"));
+}
+
+#[test]
+fn a_change_of_source_or_option_misses() {
+    let sandbox = on("adreno");
+    misses_then_hits(&sandbox);
+    assert!(!start_with(&sandbox, "-DN=2", 2));
+    fs::write(sandbox.path("kernel.cl"), KERNEL.replace("= N", "= N + 2")).unwrap();
+    assert!(!start_with(&sandbox, "-DN=1", 3));
+    assert!(!start_with(&sandbox.env("CLSHIM_ADD_OPTIONS", "-Dout=other"), "-DN=1", 3));
+}
+
+#[test]
+fn a_change_of_included_file_misses() {
+    let sandbox = on("adreno");
+    fs::write(sandbox.path("kernel.cl"), format!("#include <outer.h>\n{KERNEL}")).unwrap();
+    ["first", "second"].iter().for_each(|folder| fs::create_dir(sandbox.path(folder)).unwrap());
+    fs::write(sandbox.path("second/outer.h"), "#include <inner.h>\n").unwrap();
+    // The last of these hides the one before.
+    for (file, value) in [("second/inner.h", 1), ("second/inner.h", 2), ("first/inner.h", 3)] {
+        fs::write(sandbox.path(file), format!("#define N {value}\n")).unwrap();
+        assert_eq!([(); 2].map(|()| start_with(&sandbox, "-I first -Isecond", value)), [false, true]);
+    }
+}
+
+#[test]
+fn a_source_that_reads_the_clock_is_not_cached() {
+    let sandbox = on("adreno");
+    assert_eq!([(); 2].map(|()| start_with(&sandbox, "-DN=sizeof(__TIME__)", 9)), [false, false]);
+    assert_eq!(files(&sandbox), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn a_change_of_device_or_of_the_drivers_variables_misses() {
+    let mut sandbox = on("adreno");
+    misses_then_hits(&sandbox);
+    for (name, value) in [
+        ("ADRENO_DEVICE_NAME", "Another"),
+        ("ADRENO_DRIVER_VERSION", "2"),
+        ("POCL_EXTRA_BUILD_FLAGS", "-DEXTRA"),
+    ] {
+        sandbox = sandbox.env(name, value);
+        misses_then_hits(&sandbox);
+    }
+}
+
+/// Puts a library at `to` with the build id that `mark` gives it, and a fixed time as on Android.
+fn install(library: &Path, to: &Path, mark: u8) {
+    let mut bytes = fs::read(library).unwrap();
+    let note = bytes.windows(8).position(|window| window == b"\x03\0\0\0GNU\0").expect("no build id");
+    bytes[note + 8] ^= mark;
+    fs::write(to, bytes).unwrap();
+    File::open(to).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+}
+
+#[test]
+fn a_driver_that_changes_under_the_same_strings_size_and_time_misses() {
+    let sandbox = logged(Sandbox::new(Deployment::Linked).driver("./driver.so"));
+    for mark in [0, 1] {
+        install(&driver("adreno"), &sandbox.path("driver.so"), mark);
+        misses_then_hits(&sandbox);
+    }
+}
+
+#[test]
+fn a_change_of_a_library_that_the_driver_loads_late_misses() {
+    let sandbox = on("fickle").env("FICKLE_COMPILER", "./libtranslator.so");
+    for mark in [0, 1] {
+        install(&shared_object("die_writing"), &sandbox.path("libtranslator.so"), mark);
+        misses_then_hits(&sandbox);
+    }
+}
+
+#[test]
+fn a_damaged_entry_means_a_normal_build_and_a_new_entry() {
+    let sandbox = on("adreno");
+    start(&sandbox);
+    let damages: [fn(&mut Vec<u8>); 5] = [
+        |bytes| bytes.clear(),
+        |bytes| bytes.truncate(bytes.len() / 2),
+        |bytes| *bytes.iter_mut().nth_back(2000).unwrap() ^= 1,
+        |bytes| bytes[7] += 1,
+        |bytes| bytes[16..].fill(0xFF),
+    ];
+    for damage in damages {
+        let [entry] = &files(&sandbox)[..] else { panic!() };
+        let mut bytes = fs::read(entry).unwrap();
+        damage(&mut bytes);
+        fs::write(entry, bytes).unwrap();
+        misses_then_hits(&sandbox);
+    }
+}
+
+#[test]
+fn a_kill_in_the_middle_of_a_write_leaves_nothing_behind() {
+    let sandbox = on("adreno").env("LD_PRELOAD", shared_object("die_writing"));
+    assert_eq!(run(&sandbox, Path::new("kernel.cl"), "-DN=1").status.signal(), Some(9));
+    assert_eq!(files(&sandbox).len(), 2);
+    let sandbox = sandbox.unset("LD_PRELOAD");
+    misses_then_hits(&sandbox);
+    assert_eq!(files(&sandbox).len(), 1);
+}
+
+#[test]
+fn eight_processes_race_on_one_folder() {
+    // With its own cache off, PoCL deletes the files of each program that is released.
+    for own_cache in ["1", "0"] {
+        let sandbox =
+            logged(Sandbox::new(Deployment::Linked).driver(POCL)).env("POCL_KERNEL_CACHE", own_cache);
+        let race = || {
+            thread::scope(|scope| {
+                let racers = [(); 8].map(|()| scope.spawn(|| start(&sandbox)));
+                racers.map(|racer| racer.join().unwrap())
+            })
+        };
+        race();
+        assert_eq!(files(&sandbox).len(), 1);
+        assert!(race().contains(&true));
+    }
+}
+
+#[test]
+fn an_entry_that_crashed_the_driver_or_was_refused_is_not_tried_again() {
+    for fault in ["crash", "refuse"] {
+        let sandbox = on("fickle").env("FICKLE", fault);
+        start(&sandbox);
+        assert_eq!(run(&sandbox, Path::new("kernel.cl"), "-DN=1").stdout == each(1), fault == "refuse");
+        let sandbox = sandbox.env("FICKLE", "crash");
+        assert_eq!([start(&sandbox), start(&sandbox)], [false, false]);
+    }
+}
+
+#[test]
+fn a_fetch_that_fails_or_crashes_is_given_up() {
+    for (fault, tries) in [("hoard", 1), ("crash-fetching", 2)] {
+        let sandbox = on("fickle").env("FICKLE", fault);
+        (0..tries).for_each(|_| _ = run(&sandbox, Path::new("kernel.cl"), "-DN=1"));
+        let sandbox = sandbox.env("FICKLE", "crash-fetching");
+        assert_eq!([start(&sandbox), start(&sandbox)], [false, false]);
+    }
+}
+
+#[test]
+fn a_binary_that_is_no_faster_than_the_source_is_given_up() {
+    let sandbox = on("fickle").env("FICKLE", "dawdle");
+    assert_eq!([(); 5].map(|()| start(&sandbox)), [false, true, true, false, false]);
+    assert!(command(&sandbox.unset("CLSHIM_LOG"), &[]).contains("run (retired)"));
+}
+
+#[test]
+fn any_call_of_a_save_or_a_hit_may_fail() {
+    let case = case("keep/keep_table");
+    let cold = || Sandbox::new(Deployment::Linked).driver(driver("adreno"));
+    let still_right = |sandbox: &Sandbox| run(sandbox, &case, "").prints(&expected(&case));
+    fail_each_call(cold, &case, still_right);
+    let filled = cold();
+    still_right(&filled);
+    let warm = || {
+        let sandbox = cold();
+        fs::create_dir(sandbox.path("cache/clshim")).unwrap();
+        let entry = &files(&filled)[0];
+        fs::copy(entry, sandbox.path("cache/clshim").join(entry.file_name().unwrap())).unwrap();
+        sandbox
+    };
+    assert_eq!(hits(&run(&logged(warm()), &case, "")), 1);
+    fail_each_call(warm, &case, |_| {});
+}
+
+#[test]
+fn the_folder_is_private_and_one_that_is_not_goes_unused() {
+    let sandbox = on("adreno");
+    start(&sandbox);
+    let (folder, entry) = (sandbox.path("cache/clshim"), files(&sandbox).remove(0));
+    assert_eq!(
+        [&folder, &entry].map(|path| fs::metadata(path).unwrap().permissions().mode() & 0o777),
+        [0o700, 0o600]
+    );
+
+    fs::set_permissions(&entry, Permissions::from_mode(0o666)).unwrap();
+    assert!(!start(&sandbox));
+    fs::set_permissions(&entry, Permissions::from_mode(0o600)).unwrap();
+    assert!(start(&sandbox));
+    fs::set_permissions(&folder, Permissions::from_mode(0o777)).unwrap();
+    assert!(!start(&sandbox));
+    run(&sandbox.unset("CLSHIM_LOG"), Path::new("kernel.cl"), "-DN=1").logs_once("others can write");
+}
+
+#[test]
+fn a_disk_that_takes_nothing_costs_only_the_speed_up() {
+    let sandbox = on("adreno");
+    symlink("/proc/self/none", sandbox.path("cache/clshim")).unwrap();
+    run(&sandbox.unset("CLSHIM_LOG"), Path::new("kernel.cl"), "-DN=1").prints(&each(1));
+
+    let sandbox = on("adreno").env("LD_PRELOAD", shared_object("die_writing")).env("TEST_DISK_FULL", "1");
+    assert_eq!([(); 3].map(|()| start(&sandbox)), [false; 3]);
+    misses_then_hits(&sandbox.unset("LD_PRELOAD"));
+}
+
+#[test]
+fn the_least_recently_used_go_first_and_other_files_stay() {
+    let sandbox = on("adreno");
+    start(&sandbox);
+    let age = |path: &Path, hours| {
+        File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(hours)).unwrap();
+    };
+    age(&files(&sandbox)[0], 10);
+    let names = [format!("{:032x}.clbin", 1), format!("{:032x}.clbin", 2), "notes.txt".into()];
+    let others = names.map(|name| sandbox.path("cache/clshim").join(name));
+    for (path, hours) in others.iter().zip(1..) {
+        File::create(path).unwrap().set_len(150 << 20).unwrap();
+        age(path, hours);
+    }
+    assert!(start(&sandbox));
+    start_with(&sandbox, "-DN=2", 2);
+    assert_eq!(others.map(|path| path.exists()), [true, false, true]);
+    assert!(start(&sandbox));
+}
+
+#[test]
+fn the_setting_moves_the_cache_or_turns_it_off() {
+    let sandbox = on("adreno").env("CLSHIM_CACHE", "some/where");
+    misses_then_hits(&sandbox);
+    assert!(sandbox.path("some/where").exists());
+    let sandbox = sandbox.env("CLSHIM_CACHE", "off");
+    assert!(!start(&sandbox) && files(&sandbox).is_empty());
+}
+
+#[test]
+fn the_command_shows_and_clears_the_entries() {
+    let sandbox = on("adreno").unset("CLSHIM_LOG").env("ADRENO_DEVICE_NAME", "Adreno 830");
+    assert!(command(&sandbox, &[]).ends_with("Entries: 0\n"));
+    start(&sandbox);
+    fs::write(sandbox.path("cache/clshim/notes.txt"), "").unwrap();
+    let shown = command(&sandbox, &[]);
+    assert!(shown.starts_with(&format!("Folder:  {}\n", sandbox.path("cache/clshim").display())), "{shown}");
+    assert!(shown.contains("Entries: 1\n") && shown.ends_with("KiB  Adreno 830: run\n"), "{shown}");
+    assert!(command(&sandbox, &["--clear"]).starts_with("Removed 1 entry"));
+    assert_eq!(files(&sandbox), [sandbox.path("cache/clshim/notes.txt")]);
+}
