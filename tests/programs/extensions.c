@@ -76,8 +76,8 @@ static void default_device_queue(void) {
 }
 
 static void default_queue_made_twice(void) {
-    const cl_queue_properties properties[] = {
-        CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    const cl_bitfield flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, flags, 0};
     cl_command_queue queue = NEW(clCreateCommandQueueWithProperties, s.context, s.device, properties);
     EQUAL(NEW(clCreateCommandQueueWithProperties, s.context, s.device, properties), queue);
     OK(clReleaseCommandQueue(queue));

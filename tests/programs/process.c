@@ -175,7 +175,8 @@ static void bursts_beside_idle_threads(void) {
 
 /* Plays a second, cl_khr_icd 2.0 loader, which owns the second word of the driver's objects. */
 static void share_with_another_loader(int we_start) {
-    void *(*look_up)(const char *) = dlsym(dlopen(getenv("CLSHIM_DRIVER") ?: getenv("SHARED_DRIVER"), RTLD_NOW), "clGetExtensionFunctionAddress");
+    void *driver = dlopen(getenv("CLSHIM_DRIVER") ?: getenv("SHARED_DRIVER"), RTLD_NOW);
+    void *(*look_up)(const char *) = dlsym(driver, "clGetExtensionFunctionAddress");
     __typeof__(clGetPlatformIDs) *list = look_up("clIcdGetPlatformIDsKHR");
     cl_int (*set_data)(cl_platform_id, void *) = look_up("clIcdSetPlatformDispatchDataKHR");
     void **platform, *unreadable = (void *)0x11;

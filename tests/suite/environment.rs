@@ -76,7 +76,7 @@ fn a_default_platform_that_does_not_exist_is_named_in_a_message() {
 fn ocl_icd_vendors_is_a_folder_a_file_or_a_library() {
     like_ocl_icd(&[("OCL_ICD_VENDORS", "vendors/")], "names", "e d c b a");
     like_ocl_icd(&[("OCL_ICD_VENDORS", "vendors/b.icd")], "names", "b");
-    like_ocl_icd(&[("OCL_ICD_VENDORS", "./libc.so")], "names", "c");
+    like_ocl_icd(&[("OCL_ICD_VENDORS", "./libd.so")], "names", "d");
     like_ocl_icd(&[("OCL_ICD_VENDORS", "libpocl.so.2")], "names", "Portable Computing Language");
     like_ocl_icd(&[("OCL_ICD_VENDORS", "pocl.icd")], "names", "Portable Computing Language");
     like_ocl_icd(&[("OCL_ICD_VENDORS", "absent/")], "names", "error -1001");
