@@ -69,13 +69,14 @@ pub struct Request<'a> {
 /// Repairs `source` if it is certainly invalid. `Ok(None)` means that no address spaces are mismatched.
 pub fn repair(source: &[u8], request: &Request) -> Result<Option<Repair>, Declined> {
     let mut analysis = Analysis::new(source, request, Assumption::None, Symbols::default())?;
+    if let Some(name) = analysis.stream.unseen_include.take() {
+        return Err(Declined::UnseenInclude(name));
+    }
     let model = analysis.parse()?;
     if !model.has_mismatch() {
         return model.not_understood.map_or(Ok(None), |stop| Err(analysis.decline(stop)));
     }
-    if let Some(name) = &analysis.stream.unseen_include {
-        return Err(Declined::UnseenInclude(name.clone()));
-    }
+
     let guesses = analysis.stream.driver_macros.iter().filter(|asked| asked.guessed);
     for asked in guesses.take(MAX_ASSUMPTIONS) {
         let other = Analysis::new(source, request, Assumption::from(asked), Symbols::default());
@@ -134,8 +135,7 @@ impl<'a> Analysis<'a> {
     ) -> Result<Self, Declined> {
         let (dialect, prelude) = Dialect::new(request, &assumption)?;
         let files = Files::new(prelude, source, request.headers)?;
-        let stream =
-            preprocess::run(&files, &mut symbols, &assumption).map_err(|stop| stop.explain(&files))?;
+        let stream = preprocess::run(&files, &mut symbols, &assumption)?;
         Ok(Self { request, assumption, dialect, files, symbols, stream })
     }
 

@@ -40,7 +40,7 @@ pub enum Declined {
     WritesConstant(Location),
     /// The spaces are known, but no safe edit of the text expresses them.
     Uneditable(Location),
-    /// There seems to be a mismatch, but this file is not among the request's headers.
+    /// The source includes this file, which is not among the request's headers.
     UnseenInclude(String),
     /// Whether there is a mismatch depends on this macro, which the request does not settle.
     DriverMacro(String),
@@ -63,6 +63,8 @@ impl Limit {
     pub const fn value(self) -> usize {
         match self {
             Self::Size => 16 << 20,
+            // Unoptimised stack frames are several times as large.
+            Self::Nesting if cfg!(debug_assertions) => 64,
             Self::Nesting => 128,
             Self::Expansion => 8_000_000,
             Self::Pointers => 2_000_000,

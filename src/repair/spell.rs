@@ -1,7 +1,7 @@
 //! Writes tokens as one line of text, with macros by name wherever their expansions are unchanged.
 
 use super::files::Files;
-use super::lexer::{Lexer, token_end};
+use super::lexer::{Lexer, is_word_byte, token_end};
 use super::plan::Piece;
 use super::preprocess::{Site, Stream};
 use super::rewrite::Style;
@@ -22,10 +22,11 @@ struct Line {
 }
 
 impl Line {
-    /// Tokens that touched in the source touch again. Elsewhere, only a bracket makes it safe to omit the space.
+    /// Tokens that touched in the source touch again. Elsewhere, the space goes only where that is sure to be safe.
     fn push(&mut self, word: &[u8], start: Option<u32>, after_space: bool) {
         let touches = start.is_some() && start == self.end;
-        let is_safe = touches || matches!(word, b"(" | b")" | b"[" | b"]" | b"," | b";");
+        let follows_star = self.text.ends_with(b"*") && word.first().is_some_and(|&byte| is_word_byte(byte));
+        let is_safe = touches || follows_star || matches!(word, b"(" | b")" | b"[" | b"]" | b"," | b";");
         let wants_space = after_space || !is_safe;
         if wants_space && !matches!(self.text.last(), None | Some(b'(' | b'[')) {
             self.text.push(b' ');

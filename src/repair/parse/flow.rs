@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::super::model::{Flow, FlowKind};
 use super::types::Qualified;
-use super::{NONE, Parsed, Parser, Role, Space, Spelling, Type};
+use super::{NONE, Parsed, Parser, Role, Slot, Space, Spelling, Type};
 
 impl Parser<'_> {
     pub(super) fn convert(&mut self, from: Type, to: Type, kind: FlowKind) -> Parsed<()> {
@@ -41,11 +41,14 @@ impl Parser<'_> {
     }
 
     pub(super) fn add_flow(&mut self, from: u32, to: u32, kind: FlowKind) -> Parsed<()> {
-        let target = *self.model.slot(to);
-        if kind == FlowKind::Assign && !target.is_const && target.declared != Space::Constant {
-            self.slot_mut(from).stays_mutable = true;
-        }
-        if from != to && target.role != Role::Ignored && self.model.slot(from).role != Role::Ignored {
+        let (source, target) = (*self.model.slot(from), *self.model.slot(to));
+        let allows_writes = |slot: Slot| !slot.is_const && slot.declared != Space::Constant;
+        self.slot_mut(from).stays_mutable |= match kind {
+            FlowKind::Assign => allows_writes(target),
+            FlowKind::Exact => allows_writes(target) || allows_writes(source),
+            _ => false,
+        };
+        if from != to && target.role != Role::Ignored && source.role != Role::Ignored {
             self.model.flows.push(Flow { from, to, kind, token: self.at.saturating_sub(1) });
         }
         self.spend(1)

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use super::dialect::Assumption;
 use super::files::{Files, PRELUDE, SOURCE};
 use super::lexer::Lexer;
-use super::outcome::{Limit, Stop, Why};
+use super::outcome::{Declined, Limit, Stop, Why};
 use super::token::{Kind, Sym, Symbols, Token};
 pub use condition::literal_value;
 use directive::Group;
@@ -110,7 +110,7 @@ struct Preprocessor<'a> {
     work: usize,
 }
 
-pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Result<Stream, Stop> {
+pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Result<Stream, Declined> {
     let open = |index: usize| Lexer::new(&files.0[index].text, files.0[index].start);
     let tokens = Vec::with_capacity(files.0[SOURCE].text.len() / 4);
     let mut preprocessor = Preprocessor {
@@ -136,11 +136,21 @@ pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Res
         let (sym, _) = preprocessor.symbols.intern(name.as_bytes());
         preprocessor.name(sym).guessed = true;
     }
-    preprocessor.run()
+    match preprocessor.run() {
+        Ok(()) => Ok(preprocessor.stream),
+        // What is not understood may be a macro from that file.
+        Err(stop)
+            if stop.why == Why::NotUnderstood
+                && let Some(name) = preprocessor.stream.unseen_include =>
+        {
+            Err(Declined::UnseenInclude(name))
+        }
+        Err(stop) => Err(stop.explain(files)),
+    }
 }
 
 impl Preprocessor<'_> {
-    fn run(mut self) -> Result<Stream, Stop> {
+    fn run(&mut self) -> Result<(), Stop> {
         loop {
             let token = self.read_file()?;
             if self.is_macro(token.sym) {
@@ -149,10 +159,7 @@ impl Preprocessor<'_> {
             }
             self.stream.tokens.push(token);
             if token.kind == Kind::End {
-                return self
-                    .groups
-                    .last()
-                    .map_or(Ok(self.stream), |open| Err(Why::NotUnderstood.at(open.at)));
+                return self.groups.last().map_or(Ok(()), |open| Err(Why::NotUnderstood.at(open.at)));
             }
         }
     }

@@ -1,0 +1,77 @@
+//! `clshim repair`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::{TempDir, tempdir};
+use test_support::Outcome;
+
+use crate::{FAULT, case, kernel};
+
+fn folder_with(source: &str) -> TempDir {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("k.cl"), source).unwrap();
+    folder
+}
+
+fn command(folder: impl AsRef<Path>, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clshim"));
+    command.current_dir(folder).env_clear().arg("repair").args(args);
+    command
+}
+
+fn run(folder: impl AsRef<Path>, args: &[&str]) -> Outcome {
+    Outcome::of(&mut command(folder, args))
+}
+
+#[test]
+fn prints_a_diff_with_reasons_in_colour_where_that_is_wanted() {
+    let folder = folder_with(&kernel("", &format!("{FAULT} // \x1b[2J")));
+    run(&folder, &["k.cl"]).prints(
+        "--- k.cl\n+++ k.cl\n@@ -4 +4 @@ `p` points to __global memory, not __constant\n\
+         -__constant uint *p = in; // \u{FFFD}[2J\n+__global const uint *p = in; // \u{FFFD}[2J\n",
+    );
+    let coloured = Outcome::of(command(&folder, &["k.cl"]).env("CLICOLOR_FORCE", "1")).passes();
+    assert!(coloured.contains("\x1b[31m-__constant") && coloured.contains("\x1b[32m+__global"), "{coloured}");
+}
+
+#[test]
+fn writes_the_repaired_source() {
+    let folder = folder_with(&kernel("", "SPACE uint *p = in;"));
+    let expected = kernel("", "__global const uint *p = in;");
+    run(&folder, &["k.cl", "--options", "-D SPACE=__constant", "-o", "-"]).prints(&expected);
+    run(&folder, &["k.cl", "--options", "-D SPACE=__constant", "-o", "k.cl"]).passes();
+    assert_eq!(fs::read_to_string(folder.path().join("k.cl")).unwrap(), expected);
+}
+
+#[test]
+fn check_sets_the_exit_status() {
+    for (name, more, status) in [
+        ("keep/keep_table", None, 0),
+        ("repair/init", None, 1),
+        ("repair/unqualified_store", None, 1),
+        ("repair/unqualified_store", Some("--explicit-only"), 0),
+        ("mixed/branch_mixed", None, 2),
+        ("absent", None, 2),
+    ] {
+        let outcome = Outcome::of(command(".", &["--check"]).arg(case(name)).args(more));
+        assert_eq!(outcome.status.code(), Some(status), "{outcome}");
+        assert_eq!(outcome.stderr.contains(name), status == 2, "{outcome}");
+    }
+}
+
+#[test]
+fn reads_included_files() {
+    let folder = folder_with(&kernel("#include \"head.h\"", "head(in);"));
+    fs::create_dir(folder.path().join("my lib")).unwrap();
+    fs::write(folder.path().join("my lib/head.h"), "uint head(constant uint *p) { return *p; }").unwrap();
+    assert!(run(&folder, &["k.cl"]).stderr.contains("cannot find the included file \"head.h\""));
+    let diff = run(&folder, &["k.cl", "--options", "-I 'my lib'"]).passes();
+    assert!(diff.starts_with("--- my lib/head.h\n") && diff.contains("+uint head(global const"), "{diff}");
+
+    let refused = run(&folder, &["k.cl", "--options", "-I 'my lib'", "-o", "new.cl"]);
+    assert!(
+        refused.stderr.contains("my lib/head.h needs edits too") && !folder.path().join("new.cl").exists()
+    );
+}

@@ -1,0 +1,52 @@
+//! The repair engine and `clshim repair`, with no driver. Real Clspv judges the output.
+
+mod cases;
+mod command;
+mod generated;
+mod limits;
+mod preprocessor;
+mod rules;
+
+use std::path::Path;
+use std::process::Command;
+
+use clshim::repair::{Declined, Request, repair};
+use test_support::{Outcome, root};
+
+const TABLE: &str = "__constant uint table[8] = {3u, 14u, 15u, 92u, 65u, 35u, 89u, 79u};";
+const FAULT: &str = "__constant uint *p = in;";
+
+fn on_clspv() -> Request<'static> {
+    Request { repair_unqualified: true, ..Request::default() }
+}
+
+fn with_options(options: &str) -> Request<'_> {
+    Request { options: options.as_bytes(), ..on_clspv() }
+}
+
+/// `TABLE`, `before`, and a kernel with this body.
+fn kernel(before: &str, body: &str) -> String {
+    format!(
+        "{TABLE}\n{before}\n__kernel void run(__global const uint *in, __global uint *out) {{\n{body}\n}}\n"
+    )
+}
+
+fn repaired(source: &str, request: &Request) -> Result<Option<String>, Declined> {
+    let repair = repair(source.as_bytes(), request)?;
+    Ok(repair.map(|repair| String::from_utf8(repair.source).unwrap()))
+}
+
+fn line_count(text: &[u8]) -> usize {
+    String::from_utf8_lossy(text).replace("\r\n", "\n").matches(['\n', '\r']).count()
+}
+
+/// Compiles with Clspv and validates the SPIR-V.
+fn clspv(source: &[u8]) -> Outcome {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, source).unwrap();
+    Outcome::of(Command::new(root().join("scripts/clspv-check")).arg(file.path()).args(["--val", "-w"]))
+}
+
+fn case(name: &str) -> std::path::PathBuf {
+    root().join("tests/kernels").join(Path::new(name).with_extension("cl"))
+}
