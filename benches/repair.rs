@@ -3,7 +3,7 @@
 //! Arguments name folders of `.cl` files to measure too.
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::Duration;
 use std::{env, fs};
 
 use clshim::repair::{Request, looks_suspect, repair};
@@ -67,12 +67,20 @@ fn is_repaired(source: &[u8]) -> bool {
     matches!(repair(source, &Request { repair_unqualified: true, ..Request::default() }), Ok(Some(_)))
 }
 
+/// Unlike the wall clock, it stands still while other programs run.
+fn cpu_time() -> Duration {
+    let mut time = libc::timespec::default();
+    // SAFETY: `time` is valid for writing.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) }, 0);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 /// In MB/s, from the best round of each source.
 fn speed(sources: &[Vec<u8>], job: fn(&[u8]) -> bool) -> f64 {
     let time = |source: &[u8]| {
-        let start = Instant::now();
+        let start = cpu_time();
         black_box(job(black_box(source)));
-        start.elapsed()
+        cpu_time() - start
     };
     let best = sources.iter().filter_map(|source| (0..ROUNDS).map(|_| time(source)).min());
     sources.iter().map(Vec::len).sum::<usize>() as f64

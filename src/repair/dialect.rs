@@ -10,6 +10,10 @@ const ALWAYS_DEFINED: &str = "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1
     CL_VERSION_3_0=300 __ENDIAN_LITTLE__ cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics \
     cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics";
 
+/// The one predefined macro that makes a declaration.
+const KERNEL_EXEC: &str = "#define kernel_exec(X, T) __kernel_exec(X, T)\n#define __kernel_exec(X, T) \
+    __kernel __attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(T)))\n";
+
 /// A way in which the driver's compiler may differ from the request.
 #[derive(Clone, Debug)]
 pub enum Assumption {
@@ -30,6 +34,8 @@ pub struct Dialect {
     pub has_generic: bool,
     pub repair_unqualified: bool,
     pub will_be_linked: bool,
+    /// A pointer that is assigned again may become two variables. Tried only when one will not do.
+    pub split_variables: bool,
 }
 
 impl Dialect {
@@ -48,7 +54,7 @@ impl Dialect {
         let has_generic = (version == 200 || version > 200 && on_device(GENERIC_FEATURE).is_some())
             && !matches!(assumption, Assumption::NoGenericSpace);
 
-        let mut prelude = Prelude::default();
+        let mut prelude = Prelude(KERNEL_EXEC.into());
         prelude.set(format!("__OPENCL_VERSION__={version}").as_bytes(), true);
         for entry in ALWAYS_DEFINED.split(' ').chain(request.device_macros.iter().map(String::as_str)) {
             prelude.set(entry.as_bytes(), true);
@@ -64,11 +70,10 @@ impl Dialect {
             prelude.set(operand, letter == b'D');
         }
         let Request { repair_unqualified, will_be_linked, .. } = *request;
-        Ok((Self { has_generic, repair_unqualified, will_be_linked }, prelude.0))
+        Ok((Self { has_generic, repair_unqualified, will_be_linked, split_variables: false }, prelude.0))
     }
 }
 
-#[derive(Default)]
 struct Prelude(Vec<u8>);
 
 impl Prelude {

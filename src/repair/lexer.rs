@@ -59,7 +59,8 @@ impl<'a> Lexer<'a> {
         self.start + self.offset as u32
     }
 
-    #[inline]
+    // Inlined so that the token stays in registers on its way to the stream.
+    #[inline(always)]
     pub fn next(&mut self, symbols: &mut Symbols) -> Token {
         let flags = if self.skip_blanks() { Token::AFTER_SPACE } else { 0 };
         let (first, at) = (self.offset, self.position());

@@ -33,7 +33,7 @@ use dialect::{Assumption, Dialect};
 use files::Files;
 use model::Model;
 use outcome::{Stop, Why};
-use plan::Piece;
+use plan::{Change, Piece};
 use preprocess::Stream;
 use rewrite::Style;
 use token::Symbols;
@@ -148,10 +148,18 @@ impl<'a> Analysis<'a> {
         Stop { at: self.stream.position(stop.at), ..stop }.explain(&self.files)
     }
 
+    fn plan(&mut self, model: &Model) -> Result<Vec<Change>, Stop> {
+        plan::run(model, &solve::run(model)?, &self.stream, &mut self.symbols)
+    }
+
     fn mend(&mut self, model: &Model) -> Result<Repair, Declined> {
-        let changes = solve::run(model)
-            .and_then(|solution| plan::run(model, &solution, &self.stream, &mut self.symbols))
-            .map_err(|stop| self.decline(stop))?;
+        let mut changes = self.plan(model);
+        if changes.as_ref().is_err_and(|stop| stop.why == Why::MixedSpaces) {
+            let dialect = Dialect { split_variables: true, ..self.dialect };
+            changes =
+                parse::run(&self.stream.tokens, &self.symbols, dialect).and_then(|model| self.plan(&model));
+        }
+        let changes = changes.map_err(|stop| self.decline(stop))?;
         let planned = plan::apply(0..self.stream.tokens.len() as u32, &changes);
         for style in [Style::KeepMacros, Style::ExpandMacros] {
             let Some(repair) = rewrite::run(&self.files, &self.stream, &mut self.symbols, &changes, style)

@@ -177,9 +177,18 @@ impl Use {
 /// Declarators that share their specifiers, as in `__constant int *a, *b;`.
 pub struct DeclaratorList {
     pub specifiers: Range<u32>,
+    /// The token at which each but the first starts.
     pub commas: Vec<u32>,
-    /// False in the head of a `for`.
-    pub may_split: bool,
+    pub sharing: Sharing,
+}
+
+pub enum Sharing {
+    Declarators,
+    /// Declarators in the head of a `for`, which cannot be split.
+    ForHead,
+    /// The values that one variable has in turn: the "commas" are its name in each assignment. With it goes
+    /// each mention of the variable, and the number of the value that it has there.
+    Variable(Vec<(u32, usize)>),
 }
 
 impl Model {

@@ -105,6 +105,7 @@ fn count_dissent<'a>(stream: &Stream, changes: &'a [Change]) -> FxHashMap<Vote<'
 fn splice_at<'a>(speller: &mut Speller, position: u32, change: &'a Change) -> Option<Splice<'a>> {
     let (end, text) = (token_end(speller.files, position), speller.spell(&change.pieces)?);
     let (range, text) = match change.side {
+        Side::Before if text.ends_with(b"*") => (position..position, text),
         Side::Before => (position..position, [&text, &b" "[..]].concat()),
         Side::Instead => (position..end, text),
         Side::After => (end..end, [&b" "[..], &text].concat()),

@@ -70,6 +70,32 @@ fn a_change_that_the_compiler_could_not_check_is_not_made() {
 }
 
 #[test]
+fn a_variable_is_split_only_where_its_old_value_is_certainly_gone() {
+    let declaration = "__constant uint *p = table;";
+    becomes(
+        &on_clspv(),
+        ["", &format!("{declaration} p = in + *p; p = p + 1; {{ *out = *p; }} p = table; *out += *p;")],
+        [
+            "",
+            &format!(
+                "{declaration} __global const uint *p_2 = in + *p; p_2 = p_2 + 1; {{ *out = *p_2; }} \
+          __constant uint *p_4 = table; *out += *p_4;"
+            ),
+        ],
+    );
+    for body in [
+        "@ if (*in) p = in; *out = *p;",
+        "@ while (*p) { p = in; }",
+        "@ __constant uint **q = &(p); p = in; *out = **q;",
+        "@ if (*in) goto end; p = in; end: *out = *p;",
+        "switch (*in) { case 0:; @ p = in; case 1: *out = *p; }",
+    ] {
+        let body = body.replace('@', declaration);
+        assert!(matches!(declined(&on_clspv(), "", &body), Declined::MixedSpaces(_)), "{body}");
+    }
+}
+
+#[test]
 fn a_helper_with_static_data_is_not_cloned() {
     let helper = "uint f(__constant uint *p) { static __global uint calls; return *p + calls++; }";
     let request = with_options("-cl-std=CL2.0");
@@ -108,7 +134,7 @@ fn unqualified_pointers_are_repaired_only_on_request() {
 
 #[test]
 fn unqualified_pointers_are_generic_where_the_language_says_so() {
-    let body = "uint x; const uint *p = in; p = &x; __global uint *q = (__global uint *)p; out[0] = p == in;";
+    let body = "uint x; const uint *p = in; if (*in) p = &x; __global uint *q = (__global uint *)p; out[0] = p == in;";
     let feature = ["__opencl_c_generic_address_space".into()];
     is_left_alone(&with_options("-cl-std=CL2.0"), "", body);
     is_left_alone(&Request { device_macros: &feature, ..with_options("-cl-std=CL3.0") }, "", body);
@@ -196,6 +222,7 @@ fn valid_constructs_are_understood() {
             "",
             "float4 v = (float4)(1, 2, 3, 4).wzyx; float *f = &((float *)&v)[1]; v.s0 = v[1] + sizeof(float4);",
         ),
+        ("kernel_exec(4, int2) void other(global int *g) {}", ""),
         ("enum e { A, B = 2, };", "switch (*in) { case A: case 1 ... B: break; default: goto end; } end:;"),
         ("", "__constant char *s = \"a\" \"b\"; printf(\"%s\", s); out[0] = '\\'' + 1[in];"),
         ("", "__auto_type a = in; __typeof__(*a) *b = a; __typeof__(b) c = ({ int k = 1; b + k; });"),

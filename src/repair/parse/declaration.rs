@@ -1,6 +1,6 @@
 //! Declarations of variables, members and typedefs.
 
-use super::super::model::{DeclaratorList, FlowKind};
+use super::super::model::{DeclaratorList, FlowKind, Sharing};
 use super::declarator::Declarator;
 use super::specifiers::Specifiers;
 use super::{Alias, Attributes, Binding, Mark, NONE, Parsed, Parser, Part, Space, Spelling, Type, Value};
@@ -32,6 +32,10 @@ pub struct Declaration {
 impl Declaration {
     pub fn is_first_declarator(&self) -> bool {
         self.commas.is_empty()
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.context == Context::Block && !self.specifiers.is_static && !self.specifiers.is_extern
     }
 
     fn can_repeat_specifiers(&self) -> bool {
@@ -144,7 +148,11 @@ impl Parser<'_> {
             self.model.lists.push(DeclaratorList {
                 specifiers: declaration.start.token..declaration.declarators.token,
                 commas: declaration.commas,
-                may_split: declaration.context != Context::ForHead,
+                sharing: if declaration.context == Context::ForHead {
+                    Sharing::ForHead
+                } else {
+                    Sharing::Declarators
+                },
             });
         }
         self.expect(b';')
@@ -179,7 +187,8 @@ impl Parser<'_> {
             self.has_state |= is_static;
             self.pin(qualified.ty)?;
         }
-        self.bind(declarator.name, Binding::Value(Value { ty: qualified.ty, place }));
+        let binding = self.track_variable(declaration, declarator.name, Value { ty: qualified.ty, place });
+        self.bind(declarator.name, binding);
         if self.eat(b'=') {
             let found = self.initializer(qualified.ty)?;
             if is_deduced && qualified.ty == Type::Unknown {

@@ -197,6 +197,7 @@ impl Parser<'_> {
         let name = self.advance().sym;
         match self.binding(name) {
             Binding::Value(value) => Ok(value),
+            Binding::Variable(index) => Ok(self.mention(index, self.at - 1)),
             callee if self.peek().is(b'(') => self.call(callee),
             Binding::None => Ok(self.undeclared(name)),
             _ => Err(self.not_understood()),

@@ -8,6 +8,7 @@ mod flow;
 mod function;
 mod initializer;
 mod record;
+mod reuse;
 mod specifiers;
 mod statement;
 mod types;
@@ -21,6 +22,7 @@ use super::token::{Kind, Space, Sym, Symbols, Token, Word};
 use declaration::Context;
 use function::Function;
 use record::Record;
+use reuse::Variable;
 use types::{Alias, Type, Types, Value};
 
 type Parsed<T> = Result<T, Stop>;
@@ -30,6 +32,8 @@ enum Binding {
     #[default]
     None,
     Value(Value),
+    /// A local pointer that may be split.
+    Variable(u32),
     Alias(u32),
     Function(u32),
     Tag(u32),
@@ -57,6 +61,10 @@ struct Parser<'a> {
     /// Each member's position and type, by record and name.
     members: FxHashMap<(u32, Sym), (u32, Type)>,
     functions: Vec<Function>,
+    variables: Vec<Variable>,
+    /// The token that opens the current block.
+    block: u32,
+    open_switches: u32,
     /// Two for each symbol: as an ordinary name, and as a tag.
     bindings: Vec<Binding>,
     /// What to put back as scopes close.
@@ -74,7 +82,8 @@ struct Parser<'a> {
     work: usize,
 }
 
-pub fn run(tokens: &[Token], symbols: &Symbols, dialect: Dialect) -> Parsed<Model> {
+pub fn run(tokens: &[Token], symbols: &Symbols, mut dialect: Dialect) -> Parsed<Model> {
+    dialect.split_variables = dialect.split_variables && !reuse::has_goto(tokens);
     let slots = Space::ALL.map(|space| Slot::new(space, Role::Fixed, Spelling::Elsewhere)).to_vec();
     let mut parser = Parser {
         tokens,
@@ -88,6 +97,9 @@ pub fn run(tokens: &[Token], symbols: &Symbols, dialect: Dialect) -> Parsed<Mode
         records: Vec::new(),
         members: FxHashMap::default(),
         functions: Vec::new(),
+        variables: Vec::new(),
+        block: 0,
+        open_switches: 0,
         bindings: vec![Binding::None; 2 * symbols.count()],
         shadowed: Vec::new(),
         attributes: Attributes::default(),
@@ -137,7 +149,7 @@ impl Parser<'_> {
         self.model.lists.truncate(start.lists as usize);
         self.pin_slots(start.slots..self.mark().slots);
         let failed_at = std::mem::replace(&mut self.at, start.token);
-        self.depth = 0;
+        (self.depth, self.open_switches) = (0, 0);
         let mut braces = 0usize;
         loop {
             let token = self.advance();
@@ -159,7 +171,7 @@ impl Parser<'_> {
                 }
                 Binding::Function(index) => self.functions[index as usize].is_pinned = true,
                 Binding::Tag(id) => self.pin(Type::Record { id, first: NONE })?,
-                Binding::None | Binding::Value(_) => {}
+                Binding::None | Binding::Value(_) | Binding::Variable(_) => {}
             }
         }
         Ok(())

@@ -6,12 +6,14 @@ use super::{Context, Kind, Parsed, Parser, Type, Word};
 impl Parser<'_> {
     /// Gives the type of the last statement, as `({ ... })` needs.
     pub(super) fn block(&mut self) -> Parsed<Type> {
+        let outer = std::mem::replace(&mut self.block, self.at);
         self.expect(b'{')?;
         let (scope, mut last) = (self.open_scope(), Type::Scalar);
         while !self.eat(b'}') {
-            last = self.statement()?;
+            last = if self.reassignment()? { Type::Unknown } else { self.statement()? };
         }
         self.close_scope(scope);
+        self.block = outer;
         Ok(last)
     }
 
@@ -26,6 +28,11 @@ impl Parser<'_> {
             Kind::Word(Word::If) => self.if_statement()?,
             Kind::Word(Word::For) => self.for_statement()?,
             Kind::Word(Word::While) => self.guarded_statement()?,
+            Kind::Word(Word::Switch) => {
+                self.open_switches += 1;
+                self.guarded_statement()?;
+                self.open_switches -= 1;
+            }
             Kind::Word(Word::Do) => self.do_statement()?,
             Kind::Word(Word::Return | Word::Goto | Word::Jump) => self.jump_statement()?,
             _ if self.starts_type(self.at) => self.declaration(Context::Block)?,

@@ -183,6 +183,7 @@ impl Preprocessor<'_> {
     }
 
     /// The next token of live text, once the directives before it have been obeyed.
+    #[inline(always)]
     fn read_file(&mut self) -> Result<Token, Stop> {
         if let Some(token) = self.lookahead.take() {
             return Ok(token);

@@ -1,8 +1,10 @@
 //! Turns a solution into changes to the preprocessed tokens: qualifiers, clones and split declarations.
 
+mod split;
+
 use std::ops::Range;
 
-use super::model::{DeclaratorList, FlowKind, Model, NONE, Part, Slot, Spelling};
+use super::model::{FlowKind, Model, NONE, Part, Slot, Spelling};
 use super::outcome::{Limit, Stop, Why};
 use super::preprocess::Stream;
 use super::solve::{Contents, Instance, Solution};
@@ -122,21 +124,21 @@ impl Planner<'_> {
         let as_declared = instances.iter().position(|instance| new_space(instance).is_none());
         // Another program must not reach a changed function by its old name.
         let keeps_name = as_declared.or((!self.model.units[unit].is_exported).then_some(0));
+        let names = solution.first_part(unit).map_or(&[][..], |part| &part.names);
         let mut suffixes = Vec::new();
         for (index, instance) in instances.iter().enumerate() {
             let stem = new_space(instance).map_or("copy", Space::short_keyword);
             suffixes.push(if keeps_name == Some(index) {
                 String::new()
             } else {
-                self.free_suffix(unit, stem)
+                self.free_suffix(names, stem)
             });
         }
         Variants { in_place: as_declared.unwrap_or(0), suffixes }
     }
 
-    /// One that gives each of the unit's names a spelling that occurs nowhere yet.
-    fn free_suffix(&mut self, unit: usize, stem: &str) -> String {
-        let names = self.solution.first_part(unit).map_or(&[][..], |part| &part.names);
+    /// One that gives each of the names a spelling that occurs nowhere yet.
+    fn free_suffix(&mut self, names: &[u32], stem: &str) -> String {
         let mut suffix = format!("_{stem}");
         for number in 2.. {
             let known = self.symbols.count();
@@ -231,21 +233,26 @@ impl Planner<'_> {
         }
         for &use_index in &contents.uses {
             let used = &model.uses[use_index as usize];
-            let renaming = self.rename(used.token, used.unit as usize, instance.target(use_index));
+            let renaming = self.name_variant(used.token, used.unit as usize, instance.target(use_index));
             changes.extend(renaming.map(|change| Change { comma: used.comma, ..change }));
         }
         for &name in &part.names {
-            changes.extend(self.rename(name, unit, index));
+            changes.extend(self.name_variant(name, unit, index));
         }
         self.split_lists(contents, changes)
     }
 
-    fn rename(&mut self, token: u32, unit: usize, instance: usize) -> Option<Change> {
-        let suffix =
-            Some(&self.variants[unit].suffixes[instance]).filter(|suffix| !suffix.is_empty())?.clone();
+    fn name_variant(&mut self, token: u32, unit: usize, instance: usize) -> Option<Change> {
+        self.rename(token, &self.variants[unit].suffixes[instance].clone())
+    }
+
+    fn rename(&mut self, token: u32, suffix: &str) -> Option<Change> {
+        if suffix.is_empty() {
+            return None;
+        }
         let name = self.name(token);
         let reason = format!("`{name}{suffix}` is `{name}` for the address spaces used here");
-        Some(change(token, Side::Instead, vec![self.renamed(token, &suffix)], reason))
+        Some(change(token, Side::Instead, vec![self.renamed(token, suffix)], reason))
     }
 
     fn qualifier(&mut self, instance: &Instance, index: u32) -> Result<Option<Change>, Stop> {
@@ -281,41 +288,6 @@ impl Planner<'_> {
             name => format!("`{}`", self.name(name)),
         }
     }
-
-    /// Where a declarator needs other specifiers than the one before it, starts a new declaration.
-    fn split_lists(&mut self, contents: &Contents, changes: Vec<Change>) -> Result<Vec<Change>, Stop> {
-        let (first, mut later): (Vec<_>, Vec<_>) =
-            changes.into_iter().partition(|change| change.comma == NONE);
-        let mut changes = in_order(first);
-        later = sorted_by(later, |change| (change.comma, change.token, change.side));
-        let mut splits = Vec::new();
-        for &list in &contents.lists {
-            let DeclaratorList { specifiers, commas, may_split } = &self.model.lists[list as usize];
-            let mut previous = within(&changes, |change| change.token, specifiers.clone());
-            for &comma in commas {
-                let needed = within(&later, |change| change.comma, comma..comma + 1);
-                if apply(specifiers.clone(), needed) == apply(specifiers.clone(), previous) {
-                    continue;
-                }
-                if !may_split {
-                    return Err(Why::Uneditable.at(comma));
-                }
-                let mut pieces = self.words(";");
-                pieces.extend(self.copy(specifiers.clone(), needed)?);
-                let cause =
-                    needed.first().map_or("the names need different qualifiers", |change| &change.reason);
-                splits.push(change(
-                    comma,
-                    Side::Instead,
-                    pieces,
-                    format!("{cause}, so the declaration is split"),
-                ));
-                previous = needed;
-            }
-        }
-        changes.append(&mut splits);
-        Ok(changes)
-    }
 }
 
 fn change(token: u32, side: Side, pieces: Vec<Piece>, reason: String) -> Change {
@@ -329,9 +301,4 @@ fn in_order(changes: Vec<Change>) -> Vec<Change> {
 fn sorted_by(mut changes: Vec<Change>, key: fn(&Change) -> (u32, u32, Side)) -> Vec<Change> {
     changes.sort_by_key(key);
     changes
-}
-
-fn within(sorted: &[Change], key: fn(&Change) -> u32, range: Range<u32>) -> &[Change] {
-    let position = |bound| sorted.partition_point(|change| key(change) < bound);
-    &sorted[position(range.start)..position(range.end)]
 }
