@@ -150,10 +150,11 @@ fn assemble(files: &Files, mut splices: Vec<Splice>) -> Option<Repair> {
     Some(repair)
 }
 
-/// With a space between, if the two texts might otherwise make one token.
+/// With a space between, if the two texts might otherwise make one token or one line end.
 fn append(text: &mut Vec<u8>, more: &[u8]) {
     let joins = |byte: &u8| !byte.is_ascii_whitespace() && !b"()[]{},;*\\\xBF".contains(byte);
-    if text.last().is_some_and(joins) && more.first().is_some_and(joins) {
+    let makes_crlf = text.ends_with(b"\r") && more.starts_with(b"\n");
+    if makes_crlf || text.last().is_some_and(joins) && more.first().is_some_and(joins) {
         text.push(b' ');
     }
     text.extend_from_slice(more);
@@ -171,5 +172,4 @@ fn keep_line_ends(mut removed: &[u8], text: &mut Vec<u8>) {
         }
         removed = rest;
     }
-    text.extend(text.ends_with(b"\r").then_some(b' '));
 }
