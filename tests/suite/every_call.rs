@@ -17,7 +17,8 @@ fn forwarded() -> impl Iterator<Item = &'static Function> {
 }
 
 fn every_call(sandbox: Sandbox, mock: &str, args: &[&str]) -> Outcome {
-    let sandbox = sandbox.driver(driver(mock)).env("CLSHIM_CACHE", "off");
+    // Repair and the cache make calls of their own on programs.
+    let sandbox = sandbox.driver(driver(mock)).env("CLSHIM_CACHE", "off").env("CLSHIM_REPAIR", "off");
     Outcome::of(sandbox.command(client("every_call")).arg(driver(mock)).args(args))
 }
 

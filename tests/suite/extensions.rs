@@ -15,7 +15,9 @@ fn wrapping(mock: &str) -> [Sandbox; 2] {
 #[test]
 fn passing_through_keeps_extensions_that_we_have_never_heard_of() {
     for mock in ["mock", "mock_icd"] {
-        let sandbox = Sandbox::new(Deployment::Linked).driver(driver(mock));
+        // While a program may have a twin, functions that take a program are ours.
+        let sandbox = Sandbox::new(Deployment::Linked).env("CLSHIM_CACHE", "off").env("CLSHIM_REPAIR", "off");
+        let sandbox = sandbox.driver(driver(mock));
         for (extension, function) in OTHER_EXTENSIONS {
             assert_eq!(describe(&sandbox, extension, function), "listed driver's", "{extension}");
         }
