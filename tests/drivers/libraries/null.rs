@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use test_drivers::answer::{answer, answer_list, answer_text, class_of_answer};
 use test_drivers::constants::*;
+use test_drivers::switches::switch;
 use test_drivers::{Class, Driver, Function, Kind, Word, export, generated, icd};
 
 const RING: usize = 4096;
@@ -18,6 +19,7 @@ static PLATFORM: LazyLock<usize> = LazyLock::new(|| {
     new_object()
 });
 static DEVICE: LazyLock<usize> = LazyLock::new(new_object);
+static CONTEXT: LazyLock<usize> = LazyLock::new(new_object);
 static EVENTS: [AtomicUsize; RING] = [const { AtomicUsize::new(0) }; RING];
 
 thread_local! {
@@ -58,7 +60,14 @@ fn describe(query: u32, args: &[Word]) -> Word {
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_DEVICE_NAME | CL_DEVICE_VENDOR => {
             answer_text(args, "Null")
         }
-        CL_PLATFORM_VERSION | CL_DEVICE_VERSION => answer_text(args, "OpenCL 3.0 Null"),
+        CL_PLATFORM_VERSION | CL_DEVICE_VERSION => {
+            answer_text(args, &format!("OpenCL {} Null", switch("NULL_VERSION").unwrap_or("3.0".into())))
+        }
+        // Enough to record a launch: every queue is in order, and everything has the same context.
+        CL_QUEUE_PROPERTIES => answer(args, &[0u64]),
+        CL_QUEUE_CONTEXT | CL_KERNEL_CONTEXT => answer(args, &[*CONTEXT]),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => answer(args, &[1usize; 3]),
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => answer(args, &[0usize; 3]),
         CL_PLATFORM_PROFILE | CL_DEVICE_PROFILE => answer_text(args, "FULL_PROFILE"),
         CL_PLATFORM_EXTENSIONS | CL_DEVICE_EXTENSIONS => answer_text(args, "cl_khr_icd"),
         CL_PLATFORM_ICD_SUFFIX_KHR => answer_text(args, "NULL"),
