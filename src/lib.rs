@@ -18,6 +18,7 @@ pub mod handles;
 
 pub mod route;
 
+mod backfill;
 pub mod program;
 
 mod presentation;

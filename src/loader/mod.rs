@@ -18,7 +18,7 @@ pub use views::{icd_platform_ids, started_chains};
 
 use crate::chain::{Chain, Stage};
 use crate::driver::DriverPlatform;
-use crate::{handles, presentation, program};
+use crate::{backfill, handles, presentation, program};
 
 /// The chain for a platform. Both views share it, so that a driver handle never has two wrappers.
 pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static Chain {
@@ -29,7 +29,7 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static C
     }
     let bottom = if wrapped { handles::unwrapping_table(platform) } else { platform.table.clone() };
     let chain = Chain::new(platform, wrapped, bottom, |stage, table| match stage {
-        Stage::Backfill => {}
+        Stage::Backfill => backfill::install(table, platform),
         Stage::Program => program::install(table),
         Stage::Presentation => {
             presentation::install(table, wrapped);

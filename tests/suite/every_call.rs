@@ -92,6 +92,15 @@ fn a_null_first_handle_gets_the_error_that_ocl_icd_gives() {
 /// A driver without these has no platform to show.
 const NEEDED_TO_START: [&str; 3] = ["clGetPlatformInfo", "clGetDeviceIDs", "clGetDeviceInfo"];
 
+/// These are made from others when they are missing: see `backfill` and `command_buffers`.
+const EMULATED: &str = "clCloneKernel clCreateBufferWithProperties clCreateCommandBufferKHR clCreateCommandQueue \
+    clCreateCommandQueueWithProperties clCreateCommandQueueWithPropertiesKHR clCreateImage clCreateImage2D \
+    clCreateImage3D clCreateImageWithProperties clCreateProgramWithIL clCreateProgramWithILKHR clCreateSampler \
+    clCreateSamplerWithProperties clEnqueueBarrier clEnqueueBarrierWithWaitList clEnqueueFillBuffer clEnqueueMarker \
+    clEnqueueMarkerWithWaitList clEnqueueTask clEnqueueWaitForEvents clGetKernelSubGroupInfo \
+    clGetKernelSubGroupInfoKHR clGetKernelSuggestedLocalWorkSize clGetKernelSuggestedLocalWorkSizeKHR \
+    clReleaseDevice clRetainDevice clSetContextDestructorCallback clUnloadPlatformCompiler";
+
 /// Where the specification has an error of its own for a feature that is not supported.
 fn refusal(name: &str) -> i32 {
     match name {
@@ -117,7 +126,7 @@ fn a_function_that_the_driver_lacks_fails_and_is_logged_once() {
     for name in forwarded()
         .filter(exported)
         .map(|function| function.name)
-        .filter(|name| !NEEDED_TO_START.contains(name))
+        .filter(|name| !NEEDED_TO_START.contains(name) && !EMULATED.split(' ').any(|other| other == *name))
     {
         for sandbox in [Sandbox::new(Deployment::Linked), Sandbox::new(Deployment::Linked).wrapped()] {
             let outcome = every_call(sandbox.env("MOCK_MISSING", name), "mock_icd", &["missing", name]);

@@ -1,9 +1,11 @@
 //! Tests of the built library and command, with a module for each area. See docs/testing.md.
 
 mod abi;
+mod backfill;
 mod builds;
 mod cache;
 mod clients;
+mod command_buffers;
 mod commands;
 mod deployments;
 mod discovery;
