@@ -70,7 +70,7 @@ static void scalars(void) {
     for (size_t offset = 1; offset < 32; offset++)
         EQUAL(pass(kernel, ARG_SCALAR, (char *)buffer + offset), (size_t)buffer + offset);
     /* Wherever wrappers live, the memory around them may be unmapped or never used. */
-    for (ptrdiff_t step = 1 << 12; step <= 1 << 30; step *= 2) {
+    for (size_t step = 1 << 12; step <= 1 << 30; step *= 2) {
         EQUAL(pass(kernel, ARG_SCALAR, (char *)buffer + step), (size_t)buffer + step);
         EQUAL(pass(kernel, ARG_SCALAR, (char *)buffer - step), (size_t)buffer - step);
     }
