@@ -179,6 +179,15 @@ impl Symbols {
         &self.spellings[sym.index()]
     }
 
+    /// `prefixes` has spaces between them.
+    pub fn starts_with_any(&self, sym: Sym, prefixes: &str) -> bool {
+        let text = self.text(sym);
+        prefixes
+            .as_bytes()
+            .split(|&byte| byte == b' ')
+            .any(|prefix| prefix.first() == text.first() && text.starts_with(prefix))
+    }
+
     pub fn display(&self, sym: Sym) -> String {
         String::from_utf8_lossy(self.text(sym)).into_owned()
     }

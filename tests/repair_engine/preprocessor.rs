@@ -116,6 +116,9 @@ fn a_guess_is_never_written_into_a_clone() {
     assert!(matches!(repaired(&kernel(branches, body), &on_clspv()), Err(Declined::Uneditable(_))));
     assert_eq!(candidates(kernel(branches, body).as_bytes(), &on_clspv()).count(), 0);
 
+    let constant = branches.replace("ifdef __VENDOR__", "if INT_MAX > 32767");
+    assert!(matches!(repaired(&kernel(&constant, body), &on_clspv()), Err(Declined::Uneditable(_))));
+
     let by_name = "#ifdef __VENDOR__\n#define K 1\n#else\n#define K 2\n#endif\nuint f(__constant uint *p) { return p[K]; }";
     assert_eq!(repaired(&kernel(by_name, body), &on_clspv()).unwrap().unwrap().matches("p[K]").count(), 2);
 }

@@ -118,6 +118,15 @@ fn const_is_not_added_where_a_built_in_writes() {
 }
 
 #[test]
+fn only_a_void_null_pointer_fits_every_space() {
+    becomes(
+        &on_clspv(),
+        ["", "uint *p = (uint *)0, *q = (void *)0; q = p = out;"],
+        ["", "__global uint *p = (__global uint *)0, *q = (void *)0; q = p = out;"],
+    );
+}
+
+#[test]
 fn unqualified_pointers_are_repaired_only_on_request() {
     let request = Request::default();
     is_left_alone(
@@ -156,6 +165,12 @@ fn generic_pointers_change_only_for_constant_memory() {
         ["", "uint *p = out; global uint *g = p;"],
         ["", "uint *p = out; generic uint *g = p;"],
     );
+    is_left_alone(
+        &request,
+        "void f(uint a[]) { private uint *p = a; }",
+        "constant uint *c = (generic void *)0;",
+    );
+    becomes(&request, ["void f(uint a[2]) {}", "f(out);"], ["void f(__global uint a[2]) {}", "f(out);"]);
     let helper = "uint f(uint *p) { uint *q = p; return *q; }";
     let both =
         format!("{helper} uint f_constant(__constant uint *p) {{ __constant uint *q = p; return *q; }}");

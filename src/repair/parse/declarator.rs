@@ -3,7 +3,7 @@
 use super::super::preprocess::literal_value;
 use super::specifiers::continues_type;
 use super::types::Qualified;
-use super::{Kind, Limit, NONE, Parsed, Parser, Type, Word};
+use super::{Kind, Limit, NONE, Parsed, Parser, Space, Type, Word};
 
 pub struct Declarator {
     /// The token of the name, if there is one.
@@ -63,7 +63,7 @@ impl Parser<'_> {
 
     fn pointers(&mut self, mut qualified: Qualified) -> Parsed<Qualified> {
         while self.eat(b'*') {
-            qualified = Qualified::plain(self.pointer_to(qualified)?, self.at);
+            qualified = Qualified::plain(self.pointer_to(qualified, self.default_space())?, self.at);
             loop {
                 if self.peek().kind == Kind::Word(Word::Name) && continues_type(self.token(self.at + 1)) {
                     self.at += 1;
@@ -120,7 +120,8 @@ impl Parser<'_> {
             return Err(self.not_understood());
         };
         let ty = if let Type::Array { of, .. } = qualified.ty {
-            self.pointer_to(Qualified { ty: self.types.get(of), ..qualified })?
+            // Clang gives the elements their space before the array becomes a pointer, so it is never generic.
+            self.pointer_to(Qualified { ty: self.types.get(of), ..qualified }, Space::Private)?
         } else {
             self.pin_place(qualified);
             qualified.ty

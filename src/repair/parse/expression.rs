@@ -172,7 +172,9 @@ impl Parser<'_> {
     /// A vector literal reads as the cast of a comma expression.
     fn cast_expression(&mut self) -> Parsed<Value> {
         self.enter()?;
+        let start = self.at;
         let Value { ty, place } = self.parenthesized_type()?;
+        let written = start..self.at;
         let value = if self.peek().is(b'{') {
             self.initializer(ty)?;
             self.postfix(if place == NONE {
@@ -182,7 +184,7 @@ impl Parser<'_> {
             })?
         } else {
             let operand = self.unary()?.decayed();
-            Value::of(self.cast(operand, ty)?)
+            Value::of(self.cast(operand, ty, written)?)
         };
         self.leave(value)
     }

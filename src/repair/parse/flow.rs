@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::super::model::{Flow, FlowKind};
 use super::types::Qualified;
-use super::{NONE, Parsed, Parser, Role, Slot, Space, Spelling, Type};
+use super::{Kind, NONE, Parsed, Parser, Role, Slot, Space, Type, Word};
 
 impl Parser<'_> {
     pub(super) fn convert(&mut self, from: Type, to: Type, kind: FlowKind) -> Parsed<()> {
@@ -54,18 +54,19 @@ impl Parser<'_> {
         self.spend(1)
     }
 
-    /// Gives the type of the cast's result.
-    pub(super) fn cast(&mut self, from: Type, to: Type) -> Parsed<Type> {
+    /// Gives the type of the cast's result. `written` is the tokens of the type name.
+    pub(super) fn cast(&mut self, from: Type, to: Type, written: Range<u32>) -> Parsed<Type> {
         match (from, to) {
             (Type::Pointer { .. }, Type::Pointer { .. }) | (Type::Record { .. }, _) => {
                 self.convert(from, to, FlowKind::Cast)?;
             }
             (Type::Null, Type::Pointer { slot, .. }) => {
-                let slot = self.slot_mut(slot);
-                match (slot.spelling, slot.role) {
-                    (Spelling::Absent(_), _) => return Ok(Type::Null),
-                    (_, Role::Free) => slot.role = Role::Null,
-                    _ => {}
+                // `(void *)0` is still a null pointer constant, which fits every space.
+                if self.model.slot(slot).declared == self.default_space() && self.may_be_void(written) {
+                    return Ok(Type::Null);
+                }
+                if self.model.slot(slot).role == Role::Free {
+                    self.slot_mut(slot).role = Role::Null;
                 }
             }
             (Type::Null, Type::Scalar) => return Ok(Type::Null),
@@ -80,6 +81,13 @@ impl Parser<'_> {
             _ => {}
         }
         Ok(to)
+    }
+
+    fn may_be_void(&self, mut type_name: Range<u32>) -> bool {
+        type_name.all(|index| match self.token(index).kind {
+            Kind::Word(Word::Scalar) => self.symbols.text(self.token(index).sym) == b"void",
+            kind => !matches!(kind, Kind::Word(Word::BuiltinType | Word::Struct | Word::Union)),
+        })
     }
 
     /// An address that goes through an integer and back would come back in its old space, with no complaint

@@ -11,8 +11,8 @@ use super::{
 };
 
 /// The starts of the names of built-in functions that take pointers. A program may add overloads to them.
-const POINTER_BUILTINS: &str =
-    "vload vstore atom async_ prefetch wait_group fract frexp lgamma_r modf remquo sincos intel_";
+const POINTER_BUILTINS: &str = "vload vstore atom async_ prefetch wait_group fract frexp lgamma_r modf remquo \
+    sincos get_fence ndrange_ amd_ arm_ intel_ qcom_";
 
 pub struct Function {
     unit: u32,
@@ -76,7 +76,8 @@ impl Parser<'_> {
         let sym = self.token(declarator.name).sym;
         let (result, parameters) =
             (declarator.qualified.ty, Rc::<[_]>::from(declarator.parameters.unwrap_or_default()));
-        let mut is_overloaded = self.attributes.overloadable && self.is_named_like(sym, POINTER_BUILTINS);
+        let mut is_overloaded =
+            self.attributes.overloadable && self.symbols.starts_with_any(sym, POINTER_BUILTINS);
         if let Binding::Function(index) = self.binding(sym) {
             let earlier = &mut self.functions[index as usize];
             is_overloaded = earlier.is_overloaded
@@ -176,9 +177,10 @@ impl Parser<'_> {
         let mut position = 0;
         while let Some(argument) = self.argument(position)? {
             if let Type::Pointer { to, slot } = argument {
-                let only_reads = self.is_named_like(name, "vload prefetch printf intel_sub_group_block_read")
-                    || position == 1 && self.is_named_like(name, "async_");
-                let writes = !only_reads && self.is_named_like(name, "vstore atom");
+                let only_reads =
+                    self.symbols.starts_with_any(name, "vload prefetch printf intel_sub_group_block_read")
+                        || position == 1 && self.symbols.starts_with_any(name, "async_");
+                let writes = !only_reads && self.symbols.starts_with_any(name, "vstore atom");
                 self.slot_mut(slot).stays_mutable |= !only_reads;
                 self.slot_mut(slot).is_written |= writes && matches!(self.binding(name), Binding::None);
                 self.pin(self.types.get(to))?;
@@ -199,9 +201,5 @@ impl Parser<'_> {
             return self.type_name().map(|_| Some(Type::Unknown));
         }
         self.assignment().map(|value| Some(value.decayed()))
-    }
-
-    fn is_named_like(&self, name: Sym, prefixes: &str) -> bool {
-        prefixes.split(' ').any(|prefix| self.symbols.text(name).starts_with(prefix.as_bytes()))
     }
 }

@@ -145,10 +145,15 @@ impl Parser<'_> {
         &mut self.model.slots[slot as usize]
     }
 
-    pub(super) fn pointer_to(&mut self, pointee: Qualified) -> Parsed<Type> {
+    /// What an unqualified pointer points to.
+    pub(super) fn default_space(&self) -> Space {
+        if self.dialect.has_generic { Space::Generic } else { Space::Private }
+    }
+
+    /// `declared` is the space that it has if `pointee` names none.
+    pub(super) fn pointer_to(&mut self, pointee: Qualified, declared: Space) -> Parsed<Type> {
         let mut slot = pointee.space;
         if slot == NONE {
-            let declared = if self.dialect.has_generic { Space::Generic } else { Space::Private };
             let role = if self.dialect.repair_unqualified && !pointee.is_opaque {
                 Role::Free
             } else {

@@ -67,7 +67,7 @@ impl Preprocessor<'_> {
     fn open_group(&mut self, at: u32, test: Test, operands: &[Token]) -> Result<(), Stop> {
         let guessed = self.groups.last().is_some_and(|outer| outer.guessed);
         let guard = operands.last().filter(|_| matches!(test, Test::Defined(false)) && !guessed);
-        let guard = guard.map(|name| name.sym).filter(|&sym| !self.name(sym).guessed);
+        let guard = guard.map(|name| name.sym);
         self.groups.push(Group { at, live: false, finished: !self.is_live(), guessed, guard });
         self.branch(at, test, operands)
     }
@@ -97,7 +97,10 @@ impl Preprocessor<'_> {
             return if live { Err(Why::NotUnderstood.at(at)) } else { Ok(()) };
         };
         // After `#ifndef X`, `#define X` shows that X belongs to the source, however it is spelled.
-        if let Some(group) = self.groups.last_mut().filter(|group| live && group.guard == Some(name.sym)) {
+        let may_be_own = live && !self.name(name.sym).guessed;
+        if let Some(group) =
+            self.groups.last_mut().filter(|group| may_be_own && group.guard == Some(name.sym))
+        {
             group.guessed = false;
             let spelling = self.symbols.text(name.sym);
             self.stream.driver_macros.pop_if(|asked| asked.name.as_bytes() == spelling);
