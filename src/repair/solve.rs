@@ -8,7 +8,7 @@ use super::model::{Flow, FlowKind, Mark, Model, NONE, PROGRAM, Part, Role, Use};
 use super::outcome::{Limit, Stop, Why};
 use super::token::Space;
 
-/// Each round follows one more link of a chain of generic pointers.
+/// Each round follows `__constant` memory through one more helper that takes generic pointers.
 const MAX_ROUNDS: usize = 64;
 const MAX_INSTANCES: usize = 256;
 
@@ -286,12 +286,18 @@ impl<'a> Solution<'a> {
     /// Returns whether there were any.
     fn join_wrong_flows(&self, joins: &mut [bool]) -> bool {
         let mut found = false;
+        // What these classes flow into will be wrong in the next round, so it is joined in this one.
+        let mut turns_constant = vec![false; self.classes.len()];
         for (part, contents) in self.model.parts.iter().zip(&self.contents) {
             for &index in &contents.flows {
                 let Flow { from, to, kind, .. } = self.model.flows[index as usize];
                 let is_wrong = |instance| !kind.allows(self.space(instance, from), self.space(instance, to));
-                if !joins[index as usize] && self.instances[part.unit as usize].iter().any(is_wrong) {
+                let instances = &self.instances[part.unit as usize];
+                let [source, target] = [from, to].map(|slot| self.classes[slot as usize].parent as usize);
+                if !joins[index as usize] && (turns_constant[source] || instances.iter().any(is_wrong)) {
                     (joins[index as usize], found) = (true, true);
+                    turns_constant[target] |= turns_constant[source]
+                        || instances.iter().any(|instance| self.space(instance, from) == Space::Constant);
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::thread;
 
 use clshim::repair::{Declined, Header, Limit, Request, candidates};
 
-use crate::{FAULT, kernel, on_clspv, repaired};
+use crate::{FAULT, kernel, on_clspv, repaired, with_options};
 
 const SMALL_STACK: usize = 256 << 10;
 
@@ -77,6 +77,14 @@ fn long_chains_are_not_nesting() {
     ] {
         assert!(matches!(on_small_stack(kernel(&before, &body)), Ok(Some(_))), "{}", &body[..20]);
     }
+}
+
+#[test]
+fn constant_memory_is_followed_down_a_long_chain_of_generic_pointers() {
+    let chain: String = (1..500).map(|n| format!("uint *p{n} = p{};", n - 1)).collect();
+    let source = kernel("", &format!("uint *p0 = table; {chain}"));
+    let text = repaired(&source, &with_options("-cl-std=CL2.0")).unwrap().unwrap();
+    assert_eq!(text.matches("__constant uint *p").count(), 500);
 }
 
 fn doubling(first: &str, next: impl Fn(usize, usize) -> String) -> String {
