@@ -40,6 +40,7 @@ def runs(who: Iterable[Client], where: Iterable[Driver], how: Iterable[Mode]) ->
 
 SIX = [drivers.POCL3, drivers.POCL7, drivers.RUSTICL, drivers.OCLGRIND, drivers.INTEL, drivers.ADRENO]
 WRAPPING = [modes.WRAPPED, modes.ICD, modes.ICD_2_3_4]
+WARM = [modes.PRELOADED_WARM, modes.ICD_WARM]
 
 
 def six_but(*left_out: Driver) -> list[Driver]:
@@ -50,11 +51,11 @@ def six_but(*left_out: Driver) -> list[Driver]:
 # reach pyopencl, whose wheel brings a loader under another name.
 FULL = [
     *runs([clients.CLINFO], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
-    *runs([clients.PIGLIT], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
-    *runs([clients.PYOPENCL], SIX, [modes.PRELOADED, *WRAPPING]),
-    *runs([clients.CLBLAST, clients.OPENCV], SIX, [modes.PRIVATE, *WRAPPING]),
+    *runs([clients.PIGLIT], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING, *WARM]),
+    *runs([clients.PYOPENCL], SIX, [modes.PRELOADED, *WRAPPING, *WARM]),
+    *runs([clients.CLBLAST, clients.OPENCV], SIX, [modes.PRIVATE, *WRAPPING, modes.ICD_WARM]),
     # tinygrad does not work on this rusticl, with or without clshim.
-    *runs([clients.TINYGRAD], six_but(drivers.RUSTICL), [modes.PRIVATE, *WRAPPING]),
+    *runs([clients.TINYGRAD], six_but(drivers.RUSTICL), [modes.PRIVATE, *WRAPPING, modes.ICD_WARM]),
     # clpeak's 20,000 launches take long on these two.
     *runs([clients.CLPEAK], six_but(drivers.RUSTICL, drivers.OCLGRIND), [modes.PRIVATE, *WRAPPING]),
     # LiteRT asks for a GPU, which only Oclgrind claims to be.
@@ -63,15 +64,12 @@ FULL = [
         [drivers.OCLGRIND, drivers.ADRENO_ON_OCLGRIND],
         [modes.PRIVATE, *WRAPPING],
     ),
-    Run(clients.GGML, drivers.ADRENO_ON_INTEL, modes.ICD),
+    *runs([clients.GGML], [drivers.ADRENO_ON_INTEL], [modes.ICD, modes.ICD_WARM]),
     Run(clients.GGML, drivers.ADRENO_2_0_ON_INTEL, modes.PRIVATE),
 ]
 
 QUICK = [
-    *runs(
-        [clients.CLINFO, clients.PIGLIT],
-        [drivers.ADRENO],
-        [modes.PRELOADED, modes.PRIVATE, modes.ICD],
-    ),
-    Run(clients.PYOPENCL, drivers.ADRENO, modes.ICD),
+    *runs([clients.CLINFO], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD]),
+    *runs([clients.PIGLIT], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD, *WARM]),
+    *runs([clients.PYOPENCL], [drivers.ADRENO], [modes.ICD, modes.ICD_WARM]),
 ]

@@ -35,7 +35,7 @@ PRIVATE = Mode("private", private=True)
 WRAPPED = Mode("wrapped", preloaded=True, private=True, wrapped=True)
 ICD = Mode("icd", wrapped=True)
 ICD_2_3_4 = Mode("icd-2.3.4", wrapped=True, loader="ocl-icd")
-PRIVATE_WARM = replace(PRIVATE, name="private-warm", cold=PRIVATE)
+PRELOADED_WARM = replace(PRELOADED, name="preloaded-warm", cold=PRELOADED)
 ICD_WARM = replace(ICD, name="icd-warm", cold=ICD)
 
 

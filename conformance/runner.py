@@ -33,6 +33,8 @@ def check_path(run: Run, session: Session) -> None:
         raise InvalidRunError(
             f"in {run}, clshim served {sorted(seen) or 'nothing'}, not {sorted(expected) or 'nothing'}"
         )
+    if run.mode.cold and "clshim: cache: hit" not in log:
+        raise InvalidRunError(f"in {run}, no program came from the cache")
 
 
 class Runner:

@@ -7,10 +7,10 @@ from itertools import chain, repeat
 from pathlib import Path
 
 from .clients import Client
-from .comparison import Comparison, compare
+from .comparison import REPEATS, Comparison, compare
 from .drivers import POCL3
 from .matrix import Run
-from .modes import ICD
+from .modes import ICD, ICD_WARM, Mode
 from .results import EXIT, FAIL, PASS, SKIP, Result, Results, Status
 from .runner import Runner
 from .session import Session
@@ -20,7 +20,9 @@ GOOD = {"steady": PASS, "test": PASS}
 BAD = {"steady": PASS, "test": FAIL}
 
 
-def play(without: Iterable[Results], through: Iterable[Results], log: str = SERVED) -> Comparison:
+def play(
+    without: Iterable[Results], through: Iterable[Results], log: str = SERVED, mode: Mode = ICD
+) -> Comparison:
     """Compares a client that gives these results in turn, without clshim and through it."""
     scripts = {False: iter(without), True: iter(through)}
 
@@ -29,7 +31,7 @@ def play(without: Iterable[Results], through: Iterable[Results], log: str = SERV
         session.run("sh", "-c", 'echo "$0" >&2', log if clshim else "")
         return next(scripts[clshim])
 
-    return compare(Run(Client("scripted", run), POCL3, ICD), Runner(Path(sys.executable)))
+    return compare(Run(Client("scripted", run), POCL3, mode), Runner(Path(sys.executable)))
 
 
 class Comparisons(unittest.TestCase):
@@ -58,3 +60,11 @@ class Comparisons(unittest.TestCase):
     def test_a_run_that_clshim_did_not_serve_as_asked_fails(self) -> None:
         for log in ("", SERVED.replace("wrapped", "passed through"), SERVED.replace("pocl", "other")):
             self.assertIn("clshim served", str(play([GOOD], [GOOD], log).invalid))
+
+    def test_a_warm_run_without_a_hit_fails(self) -> None:
+        self.assertIn("from the cache", str(play([], repeat(GOOD), mode=ICD_WARM).invalid))
+
+    def test_a_warm_run_may_not_gain_a_test(self) -> None:
+        cold_then_warm = [BAD, GOOD, GOOD, *[BAD] * REPEATS]
+        comparison = play([], cold_then_warm, f"{SERVED} clshim: cache: hit", ICD_WARM)
+        self.assertEqual(comparison.differing, {"test"})

@@ -29,7 +29,9 @@ WORDS = {"OK": PASS, "FAIL": FAIL, "not supported": SKIP}
 def run(session: Session, only: set[str] | None) -> Results:
     operators = ",".join(sorted(only)) if only and EXIT not in only else OPERATORS
     program = provide("ggml") / "test-backend-ops"
-    output = session.run(program, "-b", "GPUOpenCL", "-o", operators, "-p", PARAMETERS, variables=VARIABLES, limit=1800)
+    output = session.run(
+        program, "-b", "GPUOpenCL", "-o", operators, "-p", PARAMETERS, variables=VARIABLES, limit=1800
+    )
     text = re.sub(r"\x1b\[[\d;]+m", "", output.stdout)
     # The exit status is that of the worst case, so it is the summary that tells of a clean end.
     ending = {EXIT: verdict("backends passed" in text)}
