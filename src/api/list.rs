@@ -456,6 +456,17 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
     hidden fn clCreateBufferWithPropertiesINTEL(context: Context, properties: *const u64, flags: u64, size: usize,
         host_ptr: *mut c_void, error: ErrorOut) -> Mem;
 
+    // Intel's, and not in the registry. They look into a program, so they must be led to its twin.
+    hidden fn clGetDeviceFunctionPointerINTEL(device: Device, program: Program, name: *const c_char,
+        pointer: *mut u64) -> cl_int;
+    hidden fn clGetDeviceGlobalVariablePointerINTEL(device: Device, program: Program, name: *const c_char,
+        size: *mut usize, pointer: *mut *mut c_void) -> cl_int;
+    hidden fn clEnqueueReadGlobalVariableINTEL(queue: Queue, program: Program, name: *const c_char, blocking: u32,
+        size: usize, offset: usize, ptr: *mut c_void, waits: u32, wait_list: *const Event, event: *mut Event) -> cl_int;
+    hidden fn clEnqueueWriteGlobalVariableINTEL(queue: Queue, program: Program, name: *const c_char, blocking: u32,
+        size: usize, offset: usize, ptr: *const c_void, waits: u32, wait_list: *const Event,
+        event: *mut Event) -> cl_int;
+
     // cl_intel_program_scope_host_pipe
     hidden fn clEnqueueReadHostPipeINTEL(queue: Queue, program: Program, pipe_symbol: *const c_char, blocking: u32,
         ptr: *mut c_void, size: usize, waits: u32, wait_list: *const Event, event: *mut Event) -> cl_int;

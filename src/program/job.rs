@@ -60,7 +60,14 @@ pub fn was_taken(code: cl_int) -> bool {
     code == CL_SUCCESS || is_failure(code)
 }
 
-/// Whether the program now has a new status and log.
+/// Whether the program now has a new status and log. Drivers have codes of their own for a build that fails.
 pub fn leaves_a_mark(code: cl_int) -> bool {
-    was_taken(code) || matches!(code, CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS)
+    !matches!(
+        code,
+        CL_INVALID_VALUE
+            | CL_INVALID_DEVICE
+            | CL_INVALID_PROGRAM
+            | CL_INVALID_OPERATION
+            | CL_OUT_OF_HOST_MEMORY
+    )
 }

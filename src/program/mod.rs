@@ -40,12 +40,15 @@ pub fn install(table: &mut Table) {
     let edits =
         settings.repair != Repair::Off || settings.drop_options.is_some() || settings.add_options.is_some();
     if edits || cache::is_wanted() {
+        registry::survive_forks();
         replace! {
             lifetime: clCreateProgramWithSource, clRetainProgram, clReleaseProgram;
             lifetime: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
             builds: clBuildProgram, clCompileProgram, clLinkProgram;
             queries: clGetProgramInfo, clGetProgramBuildInfo, clGetKernelInfo;
             queries: clEnqueueReadHostPipeINTEL, clEnqueueWriteHostPipeINTEL;
+            queries: clGetDeviceFunctionPointerINTEL, clGetDeviceGlobalVariablePointerINTEL;
+            queries: clEnqueueReadGlobalVariableINTEL, clEnqueueWriteGlobalVariableINTEL;
         }
     }
     if edits {

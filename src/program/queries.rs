@@ -140,11 +140,8 @@ pub(super) unsafe extern "C" fn clGetKernelArgInfo(
         if let Some(answer) = answers.about_argument(&function, index, name) {
             return Ok(Reply::new(room, value, size).list(answer));
         }
-        // The real build had the information, so it would have found fault with the question.
-        let exists = answers.about_argument(&function, index, CL_KERNEL_ARG_NAME).is_some();
         Ok(match ask_driver() {
-            CL_KERNEL_ARG_INFO_NOT_AVAILABLE if exists => CL_INVALID_VALUE,
-            CL_KERNEL_ARG_INFO_NOT_AVAILABLE => CL_INVALID_ARG_INDEX,
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE => answers.refusal(&function, index),
             code => code,
         })
     })
@@ -161,6 +158,13 @@ macro_rules! on_executable {
 }
 
 on_executable! {
+    clGetDeviceFunctionPointerINTEL(device: Device, program, name: *const c_char, pointer: *mut u64);
+    clGetDeviceGlobalVariablePointerINTEL(device: Device, program, name: *const c_char, size: *mut usize,
+        pointer: *mut *mut c_void);
+    clEnqueueReadGlobalVariableINTEL(queue: Queue, program, name: *const c_char, blocking: u32, size: usize,
+        offset: usize, data: *mut c_void, waits: u32, wait_list: *const Event, event: *mut Event);
+    clEnqueueWriteGlobalVariableINTEL(queue: Queue, program, name: *const c_char, blocking: u32, size: usize,
+        offset: usize, data: *const c_void, waits: u32, wait_list: *const Event, event: *mut Event);
     clEnqueueReadHostPipeINTEL(queue: Queue, program, pipe: *const c_char, blocking: u32, data: *mut c_void,
         size: usize, waits: u32, wait_list: *const Event, event: *mut Event);
     clEnqueueWriteHostPipeINTEL(queue: Queue, program, pipe: *const c_char, blocking: u32, data: *const c_void,

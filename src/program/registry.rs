@@ -2,11 +2,10 @@
 //!
 //! An entry goes before the driver frees its object, so a handle's value can be used again.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ptr;
-use std::sync::Arc;
-
-use parking_lot::Mutex;
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use super::record::Record;
 use super::{cache, guarded};
@@ -24,20 +23,42 @@ struct Tracked {
     pins: usize,
 }
 
-static TRACKED: Mutex<BTreeMap<Key, Tracked>> = Mutex::new(BTreeMap::new());
+type Locked = MutexGuard<'static, BTreeMap<Key, Tracked>>;
+
+/// The lock is the standard library's, which a forked child can release without looking for other threads.
+fn lock() -> Locked {
+    static ALL: Mutex<BTreeMap<Key, Tracked>> = Mutex::new(BTreeMap::new());
+    ALL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps a child from inheriting the lock from a thread that it does not have.
+pub fn survive_forks() {
+    thread_local! {
+        static DURING_FORK: Cell<Option<Locked>> = const { Cell::new(None) };
+    }
+    extern "C" fn before() {
+        _ = DURING_FORK.try_with(|held| held.set(Some(lock())));
+    }
+    extern "C" fn after() {
+        _ = DURING_FORK.try_with(Cell::take);
+    }
+    static REGISTER: Once = Once::new();
+    // SAFETY: this library is never unloaded.
+    REGISTER.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) });
+}
 
 fn key<const KIND: Kind>(chain: &Chain, handle: Handle<KIND>) -> Key {
     (ptr::from_ref(chain).addr(), KIND, handle.0)
 }
 
 pub fn find<const KIND: Kind>(chain: &Chain, handle: Handle<KIND>) -> Option<Arc<Record>> {
-    TRACKED.lock().get(&key(chain, handle)).map(|tracked| tracked.record.clone())
+    lock().get(&key(chain, handle)).map(|tracked| tracked.record.clone())
 }
 
 /// Starts to follow a program, or a kernel made from it.
 pub fn add<const KIND: Kind>(record: &Arc<Record>, handle: Handle<KIND>) {
     let tracked = Tracked { record: record.clone(), references: 1, pins: 0 };
-    let _stale = TRACKED.lock().insert(key(record.chain, handle), tracked);
+    let _stale = lock().insert(key(record.chain, handle), tracked);
     if KIND == Kernel::KIND {
         record.state.lock().kernels += 1;
         pin(record);
@@ -45,7 +66,7 @@ pub fn add<const KIND: Kind>(record: &Arc<Record>, handle: Handle<KIND>) {
 }
 
 pub fn retained<const KIND: Kind>(chain: &Chain, handle: Handle<KIND>) {
-    if let Some(tracked) = TRACKED.lock().get_mut(&key(chain, handle)) {
+    if let Some(tracked) = lock().get_mut(&key(chain, handle)) {
         tracked.references += 1;
     }
 }
@@ -57,7 +78,7 @@ pub fn release<const KIND: Kind>(
     call: impl FnOnce() -> cl_int,
 ) -> cl_int {
     let key = key(chain, handle);
-    let mut all = TRACKED.lock();
+    let mut all = lock();
     let Some(tracked) = all.get_mut(&key) else {
         drop(all);
         return call();
@@ -72,7 +93,7 @@ pub fn release<const KIND: Kind>(
     let code = call();
     if code != CL_SUCCESS {
         let back = Tracked { record: record.clone(), references: 0, pins: 0 };
-        TRACKED.lock().entry(key).or_insert(back).references += 1;
+        lock().entry(key).or_insert(back).references += 1;
     } else if is_last && KIND == Kernel::KIND {
         record.state.lock().kernels -= 1;
         unpin(&record);
@@ -83,14 +104,14 @@ pub fn release<const KIND: Kind>(
 }
 
 pub fn pin(record: &Record) {
-    if let Some(tracked) = TRACKED.lock().get_mut(&key(record.chain, record.original.handle)) {
+    if let Some(tracked) = lock().get_mut(&key(record.chain, record.original.handle)) {
         tracked.pins += 1;
     }
 }
 
 pub fn unpin(record: &Arc<Record>) {
     let key = key(record.chain, record.original.handle);
-    let mut all = TRACKED.lock();
+    let mut all = lock();
     let Some(tracked) = all.get_mut(&key) else { return };
     tracked.pins = tracked.pins.saturating_sub(1);
     if tracked.references + tracked.pins == 0 {

@@ -59,7 +59,7 @@ fn beside_other_devices(record: &Record, twin: Option<Arc<Twin>>) -> Plan {
             record.adopt(twin.clone(), &record.devices, options.hidden());
             Plan::Pass(twin)
         }
-        _ => Plan::Done(CL_OUT_OF_RESOURCES, None),
+        _ => Plan::Done(CL_OUT_OF_HOST_MEMORY, None),
     }
 }
 

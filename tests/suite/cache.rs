@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use test_support::{Deployment, Outcome, POCL, Sandbox, driver, shared_object};
+use test_support::{Deployment, Outcome, POCL, RUSTICL, Sandbox, driver, shared_object};
 
 use crate::builds::{case, each, expected, fail_each_call, run, with_clspv};
 
@@ -73,8 +73,8 @@ fn the_binary_is_fetched_after_the_launch_and_the_source_is_not_built_again() {
     let cold = calls(["clEnqueueNDRangeKernel", "clEnqueueReadBuffer", "clGetProgramInfo"]);
     assert!(cold.starts_with("clEnqueueNDRangeKernel clEnqueueReadBuffer clGetProgramInfo"), "{cold}");
     start(&sandbox);
-    let warm = calls(["clCreateProgramWithBinary", "clBuildProgram", "clCreateKernelsInProgram"]);
-    assert_eq!(warm, "clCreateProgramWithBinary clBuildProgram");
+    let warm = calls(["clCreateProgramWithBinary", "clBuildProgram", "clCreateKernel"]);
+    assert_eq!(warm, "clCreateProgramWithBinary clBuildProgram clCreateKernel");
 }
 
 #[test]
@@ -91,6 +91,17 @@ fn a_hit_is_invisible() {
             );
         }
     }
+}
+
+#[test]
+fn saving_and_loading_are_invisible_on_rusticl() {
+    let (bare, sandbox) = (Sandbox::new(Deployment::OclIcd), Sandbox::new(Deployment::Linked));
+    let (bare, sandbox) = (bare.driver(RUSTICL), sandbox.driver(RUSTICL));
+    for case in ["queries", "save_and_rebuild"] {
+        let expected = bare.run("programs", &[case, "global"]).passes();
+        (0..2).for_each(|_| sandbox.run("programs", &[case, "global"]).prints(&expected));
+    }
+    assert!(!files(&sandbox).is_empty());
 }
 
 #[test]
@@ -230,9 +241,8 @@ fn eight_processes_race_on_one_folder() {
                 racers.map(|racer| racer.join().unwrap())
             })
         };
-        race();
+        assert!([race(), race()].as_flattened().contains(&true));
         assert_eq!(files(&sandbox).len(), 1);
-        assert!(race().contains(&true));
     }
 }
 

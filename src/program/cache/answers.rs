@@ -14,6 +14,9 @@ const ABOUT_ARGUMENT: [u32; 5] = [
     CL_KERNEL_ARG_TYPE_QUALIFIER,
 ];
 
+/// A note among the answers, under a name that no query has.
+const BAD_INDEX_IS_BAD_VALUE: u32 = 0;
+
 /// A query's name, with the place of its device or argument and the name of its kernel where it has them.
 type Question = (u32, u32, Vec<u8>);
 
@@ -59,40 +62,53 @@ impl Answers {
         Ok(true)
     }
 
+    /// Makes them one by one: after `clCreateKernelsInProgram`, rusticl 22 miscounts and refuses every rebuild.
     fn add_kernels(&mut self, program: &Held) -> Result<(), cl_int> {
         let table = program.table;
-        // SAFETY: the program is alive, and each kernel until we release it.
-        unsafe {
-            let kernels = info::handles(|room, out, count| {
-                (table.clCreateKernelsInProgram)(program.handle, room, out, count)
-            })?;
-            let added = kernels.iter().try_for_each(|&kernel| self.add_kernel(table, kernel));
-            kernels.iter().for_each(|&kernel| _ = (table.clReleaseKernel)(kernel));
-            added
+        let names = info::bytes(program.info(CL_PROGRAM_KERNEL_NAMES))?;
+        for name in names.split(|&byte| byte == b';').filter(|name| !name.is_empty()) {
+            let terminated = [name, b"\0"].concat();
+            // SAFETY: the program is alive, and the kernel until we release it.
+            unsafe {
+                let kernel = created(|error| {
+                    (table.clCreateKernel)(program.handle, terminated.as_ptr().cast(), error)
+                })?;
+                let added = self.add_kernel(table, kernel, name);
+                (table.clReleaseKernel)(kernel);
+                added?;
+            }
         }
+        Ok(())
     }
 
     /// # Safety
     /// `kernel` is alive, and `table` accepts it.
-    unsafe fn add_kernel(&mut self, table: &Table, kernel: Kernel) -> Result<(), cl_int> {
+    unsafe fn add_kernel(&mut self, table: &Table, kernel: Kernel, function: &[u8]) -> Result<(), cl_int> {
         // SAFETY: the caller's promise.
         let ask = |name| unsafe { kernel_info(table, kernel, name) };
-        let function = &*info::bytes(ask(CL_KERNEL_FUNCTION_NAME))?;
+        let ask_argument = |index, name| {
+            // SAFETY: the caller's promise.
+            info::list(|room, value, size| unsafe {
+                (table.clGetKernelArgInfo)(kernel, index, name, room, value, size)
+            })
+        };
         self.add((CL_KERNEL_ATTRIBUTES, 0, function), info::list(ask(CL_KERNEL_ATTRIBUTES)))?;
         if !table.has(Entry::clGetKernelArgInfo) {
             return Ok(());
         }
-        for index in 0..info::value(ask(CL_KERNEL_NUM_ARGS))? {
+        let count = info::value(ask(CL_KERNEL_NUM_ARGS))?;
+        for index in 0..count {
             for name in ABOUT_ARGUMENT {
-                // SAFETY: the caller's promise.
-                let answer = info::list(|room, value, size| unsafe {
-                    (table.clGetKernelArgInfo)(kernel, index, name, room, value, size)
-                });
+                let answer = ask_argument(index, name);
                 if answer == Err(CL_KERNEL_ARG_INFO_NOT_AVAILABLE) && name == CL_KERNEL_ARG_NAME {
                     return Ok(());
                 }
                 self.add((name, index, function), answer)?;
             }
+        }
+        // Intel's runtime has another error than the specification's for an argument that is not there.
+        if ask_argument(count, CL_KERNEL_ARG_NAME) == Err(CL_INVALID_VALUE) {
+            self.add((BAD_INDEX_IS_BAD_VALUE, 0, function), Ok(Vec::new()))?;
         }
         Ok(())
     }
@@ -133,6 +149,16 @@ impl Answers {
 
     pub fn about_argument(&self, kernel: &[u8], index: u32, name: u32) -> Option<&[u8]> {
         self.get(name, index, kernel).filter(|_| ABOUT_ARGUMENT.contains(&name))
+    }
+
+    /// What the real build gave for a question about an argument that it had no answer to.
+    pub fn refusal(&self, kernel: &[u8], index: u32) -> cl_int {
+        let exists = self.get(CL_KERNEL_ARG_NAME, index, kernel).is_some();
+        if exists || self.get(BAD_INDEX_IS_BAD_VALUE, 0, kernel).is_some() {
+            CL_INVALID_VALUE
+        } else {
+            CL_INVALID_ARG_INDEX
+        }
     }
 
     pub fn describes_arguments(&self) -> bool {
