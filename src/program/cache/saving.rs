@@ -20,6 +20,8 @@ use crate::program::record::Record;
 
 /// After this many processes have died while fetching a program's binaries, the fetch is taken for the cause.
 const MAX_FETCHES: u32 = 2;
+/// PoCL 3.1 writes a file named after each kernel when it is asked for binaries, and aborts if the name does not fit.
+const MAX_KERNEL_NAME: usize = 240;
 
 static WAITING: Mutex<Vec<Weak<Record>>> = Mutex::new(Vec::new());
 static ANY_WAITING: AtomicBool = AtomicBool::new(false);
@@ -107,6 +109,9 @@ fn save(record: &Record) {
     if unsaved.process != process::id() || STOPPED.load(Ordering::Relaxed) || !is_built(record) {
         return;
     }
+    if has_overlong_kernel_name(record) {
+        return log::debug!("cache: a program is left out, because a kernel's name is too long");
+    }
     if let Err(error) = store(record, unsaved) {
         log::info!("cache: nothing more will be saved: {error}");
         STOPPED.store(true, Ordering::Relaxed);
@@ -122,6 +127,12 @@ fn is_built(record: &Record) -> bool {
     record.devices.iter().all(succeeded)
         && info::list(program.info(CL_PROGRAM_DEVICES))
             .is_ok_and(|devices: Vec<Device>| devices == record.devices)
+}
+
+fn has_overlong_kernel_name(record: &Record) -> bool {
+    let twin = record.twin();
+    let names = info::bytes(record.serving(&twin).info(CL_PROGRAM_KERNEL_NAMES)).unwrap_or_default();
+    names.split(|&byte| byte == b';').any(|name| name.len() > MAX_KERNEL_NAME)
 }
 
 fn store(record: &Record, unsaved: Unsaved) -> io::Result<()> {
