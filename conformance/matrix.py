@@ -51,11 +51,15 @@ def six_but(*left_out: Driver) -> list[Driver]:
 # reach pyopencl, whose wheel brings a loader under another name.
 FULL = [
     *runs([clients.CLINFO], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
-    *runs([clients.PIGLIT], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING, *WARM]),
-    *runs([clients.PYOPENCL], SIX, [modes.PRELOADED, *WRAPPING, *WARM]),
-    *runs([clients.CLBLAST, clients.OPENCV], SIX, [modes.PRIVATE, *WRAPPING, modes.ICD_WARM]),
+    *runs([clients.PIGLIT], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
+    *runs([clients.PYOPENCL], SIX, [modes.PRELOADED, *WRAPPING]),
+    *runs([clients.CLBLAST, clients.OPENCV], SIX, [modes.PRIVATE, *WRAPPING]),
     # tinygrad does not work on this rusticl, with or without clshim.
-    *runs([clients.TINYGRAD], six_but(drivers.RUSTICL), [modes.PRIVATE, *WRAPPING, modes.ICD_WARM]),
+    *runs([clients.TINYGRAD], six_but(drivers.RUSTICL), [modes.PRIVATE, *WRAPPING]),
+    # clshim caches nothing on Oclgrind.
+    *runs([clients.PIGLIT, clients.PYOPENCL], six_but(drivers.OCLGRIND), WARM),
+    *runs([clients.CLBLAST, clients.OPENCV], six_but(drivers.OCLGRIND), [modes.ICD_WARM]),
+    *runs([clients.TINYGRAD], six_but(drivers.OCLGRIND, drivers.RUSTICL), [modes.ICD_WARM]),
     # clpeak's 20,000 launches take long on these two.
     *runs([clients.CLPEAK], six_but(drivers.RUSTICL, drivers.OCLGRIND), [modes.PRIVATE, *WRAPPING]),
     # LiteRT asks for a GPU, which only Oclgrind claims to be.

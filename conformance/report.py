@@ -1,6 +1,6 @@
 """What the run prints: a line for each comparison, then a table of counts."""
 
-from itertools import groupby
+from collections import defaultdict
 
 from .comparison import Comparison
 from .results import count, gained, passes
@@ -32,8 +32,11 @@ def table(comparisons: list[Comparison]) -> str:
     """The tests that passed, in Markdown, with a row for each client and driver."""
     modes = list(dict.fromkeys(comparison.run.mode.name for comparison in comparisons))
     rows = [["Client", "Driver", "Tests", "Reference", *modes], ["---"] * (4 + len(modes))]
-    for names, group in groupby(comparisons, lambda c: [c.run.client.name, c.run.driver.name]):
-        by_mode = {comparison.run.mode.name: comparison for comparison in group}
+    by_row: dict[tuple[str, str], dict[str, Comparison]] = defaultdict(dict)
+    for comparison in comparisons:
+        run = comparison.run
+        by_row[run.client.name, run.driver.name][run.mode.name] = comparison
+    for names, by_mode in by_row.items():
         reference = next(iter(by_mode.values())).before
         cells = [str(passes(by_mode[mode].after)) if mode in by_mode else "" for mode in modes]
         rows.append([*names, str(count(reference)), str(passes(reference)), *cells])
