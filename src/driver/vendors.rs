@@ -19,15 +19,18 @@ pub const REGISTERED_DRIVER: &str = "clshim.driver";
 /// ICD loaders are far smaller than this, and reading a large driver would slow every start.
 const LARGEST_LOADER: u64 = 2 << 20;
 
-/// Where the system's loader was built to look. Termux has its `etc` under `$PREFIX`.
-fn system_folder() -> PathBuf {
+/// Where the system's loader looks. Termux has its `etc` under `$PREFIX`; the rest of Android has no such loader.
+fn system_folder() -> Option<PathBuf> {
     let in_termux = cfg!(target_os = "android") || variable("TERMUX_VERSION").is_some();
-    let root = variable("PREFIX").filter(|_| in_termux).unwrap_or_else(|| "/".into());
-    Path::new(&root).join("etc/OpenCL/vendors")
+    let root = if in_termux { variable("PREFIX")? } else { "/".into() };
+    Some(Path::new(&root).join("etc/OpenCL/vendors"))
 }
 
 fn installed_folder() -> PathBuf {
-    variable("OPENCL_VENDOR_PATH").map_or_else(system_folder, PathBuf::from)
+    variable("OPENCL_VENDOR_PATH")
+        .map(PathBuf::from)
+        .or_else(system_folder)
+        .unwrap_or_else(|| "/etc/OpenCL/vendors".into())
 }
 
 /// The folder of `.icd` files.
@@ -64,9 +67,9 @@ pub fn registered_driver() -> Option<PathBuf> {
 /// Whether `library` is an ICD loader for the system's vendors folder. Asking it would make it start its drivers, so
 /// this goes by whether it holds the folder's name.
 pub fn is_system_loader(library: &Path) -> bool {
+    let Some(folder) = system_folder() else { return false };
     let is_small = || fs::metadata(library).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_LOADER);
-    let names_folder =
-        |contents: Vec<u8>| memmem::find(&contents, system_folder().as_os_str().as_bytes()).is_some();
+    let names_folder = |contents: Vec<u8>| memmem::find(&contents, folder.as_os_str().as_bytes()).is_some();
     library.is_absolute() && is_small() && fs::read(library).is_ok_and(names_folder)
 }
 

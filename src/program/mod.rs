@@ -22,6 +22,7 @@ mod strategy;
 
 use std::panic::{self, AssertUnwindSafe};
 
+pub use self::compiler::is_clspv;
 use crate::api::*;
 use crate::settings::{self, Repair};
 

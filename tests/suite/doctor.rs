@@ -75,6 +75,15 @@ fn a_working_driver_is_described_within_a_phones_width() {
 }
 
 #[test]
+fn a_clspv_compiler_is_a_fault() {
+    let report = doctor(
+        &plain_machine().with("libSGPUOpenCL.so", "adreno").env("ADRENO_PLATFORM_NAME", "ANGLE Vulkan"),
+        &[],
+    );
+    assert!(report.candidate("libSGPUOpenCL.so")["faults"].to_string().contains("Clspv"), "{:#}", report.0);
+}
+
+#[test]
 fn a_sound_driver_has_no_faults() {
     let report = doctor(&plain_machine().vendor("pocl", POCL), &[]);
     assert_eq!(report.candidate(POCL)["faults"], json!([]));

@@ -3,6 +3,7 @@
 use clshim::api::{Entry, Version};
 use clshim::driver::{Driver, DriverPlatform};
 use clshim::loader::chain_for;
+use clshim::program::is_clspv;
 use serde::{Deserialize, Serialize};
 
 /// The version that applications are commonly built for, whatever the driver's.
@@ -41,6 +42,11 @@ pub fn of(driver: &'static Driver, through_sphal: bool) -> Vec<Fault> {
             "It does not declare cl_khr_icd as loaders demand.",
             "clshim declares it.",
         ),
+        (
+            driver.platforms.iter().any(|platform| is_clspv(chain_for(platform, false))),
+            "Its compiler is Clspv, which rejects kernels and options that others accept.",
+            "clshim repairs them as they are built.",
+        ),
     ];
     let found = faults
         .into_iter()
@@ -63,7 +69,7 @@ fn missing_functions(platform: &'static DriverPlatform) -> impl Iterator<Item = 
     let top = chain_for(platform, false).top();
     let (supplied, failing): (Vec<_>, Vec<_>) = missing.partition(|&entry| top.has(entry));
     let remedies = [
-        (supplied, "clshim answers in its place."),
+        (supplied, "clshim emulates what it lacks."),
         (failing, "Programs still start, and get an error from such a call."),
     ];
     remedies.into_iter().filter(|(entries, _)| !entries.is_empty()).map(|(entries, remedy)| {

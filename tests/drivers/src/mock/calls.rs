@@ -62,11 +62,17 @@ fn act(objects: &mut Objects, function: &Function, args: &[Word], given: &[(Clas
             count.set(0, 2u32);
         }
         "clCreateProgramWithSource" => objects.get(made).details.source = source_text(args),
-        "clBuildProgram" | "clCompileProgram" => objects.get(first).details.options = Some(args[3].text()),
+        "clBuildProgram" | "clCompileProgram" => {
+            let details = &mut objects.get(first).details;
+            details.has_argument_info = args[3].text().contains("-cl-kernel-arg-info");
+            details.options = Some(args[3].text());
+        }
         "clLinkProgram" => {
-            let source = objects.get(args[5].get(0)).details.source.clone();
+            let input = &objects.get(args[5].get(0)).details;
+            let inherited = (input.source.clone(), input.has_argument_info);
             let details = &mut objects.get(made).details;
-            (details.source, details.options) = (source, Some(args[3].text()));
+            (details.source, details.has_argument_info) = inherited;
+            details.options = Some(args[3].text());
         }
         _ if asks_for_default_queue(function, args) => {
             objects.get(args[1].size()).details.default_queue = made

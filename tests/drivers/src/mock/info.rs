@@ -145,7 +145,7 @@ pub fn class_of_argument(declaration: &str) -> Option<Class> {
 /// The specification promises these answers only after `-cl-kernel-arg-info`.
 fn describe_argument(objects: &mut Objects, args: &[Word], query: u32) -> Word {
     let program = objects.get(args[0].size()).parents[0];
-    if !objects.get(program).details.options.as_ref().is_some_and(|all| all.contains("-cl-kernel-arg-info")) {
+    if !objects.get(program).details.has_argument_info {
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE.into();
     }
     let Some(declaration) = declaration(objects, args[0].size(), args[1].into()) else {

@@ -16,6 +16,7 @@ pub struct Details {
     pub source: String,
     /// Present once a program is built.
     pub options: Option<String>,
+    pub has_argument_info: bool,
     pub last_argument: Vec<u8>,
     pub default_queue: usize,
     pub destructors: Vec<(Word, Word)>,
