@@ -60,6 +60,16 @@ fn reaches_an_icd_2_driver_without_its_table() {
 }
 
 #[test]
+fn reaches_the_driver_with_repair_and_the_cache_on() {
+    for sandbox in Sandbox::each_route() {
+        let mode = if sandbox.wraps() { "wrapped" } else { "passed" };
+        let sandbox = sandbox.driver(driver("mock"));
+        let outcome = Outcome::of(sandbox.command(client("every_call")).arg(driver("mock")).arg(mode));
+        outcome.prints(&format!("{}\n", forwarded().count()));
+    }
+}
+
+#[test]
 fn reaches_the_right_driver_of_several() {
     for (mock, wrapped) in [("mock", true), ("mock_icd", false), ("mock_icd2", false)] {
         let sandbox = Sandbox::new(Deployment::Linked).env("MOCK_DEVICES_first", "gpu gpu gpu");

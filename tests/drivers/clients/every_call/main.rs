@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::Relaxed};
 use sample::{Item, Sample, flatten};
 use test_drivers::constants::*;
 use test_drivers::mock::Observer;
+use test_drivers::switches::switch;
 use test_drivers::{Class, FUNCTIONS, Function, Kind, Word, symbol};
 use world::World;
 
@@ -71,7 +72,11 @@ fn check_forwarding(world: &World, function: &Function, wrapped: bool) {
                 *handle = world.own_handle(*class, *handle);
             }
         }
-        let (result, received) = watch(world, function, &sample.args, status);
+        let (result, mut received) = watch(world, function, &sample.args, status);
+        if function.name == "clReleaseProgram" && switch("CLSHIM_REPAIR").is_none() {
+            // Repair has a reference of its own to give up.
+            received.dedup();
+        }
         assert_eq!(received, [expected], "what the driver got (left) for {name}");
         if status != CL_SUCCESS {
             assert_failed(function, &sample.args, result, status);
