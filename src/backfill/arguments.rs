@@ -200,6 +200,7 @@ unsafe fn read_odd_size(value: *const u8, size: usize) -> [u64; 2] {
 #[cfg(test)]
 mod tests {
     use proptest::collection::vec;
+    use proptest::option;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -210,7 +211,7 @@ mod tests {
 
         #[test]
         fn each_place_gives_back_its_last_setting(
-            calls in vec((0..SETTERS.len(), 60..68u32, vec(any::<u8>(), 0..24), proptest::option::of(0..1usize << 20)), 0..40)
+            calls in vec((0..SETTERS.len(), 60..68u32, vec(any::<u8>(), 0..24), option::of(0..1usize << 20)), 0..40)
         ) {
             let (arguments, mut expected) = (Arguments::default(), BTreeMap::new());
             for (setter, index, bytes, local) in calls {

@@ -203,6 +203,9 @@ pub fn capture(kernel: Object<{ Kernel::KIND }>) -> Result<Held<{ Kernel::KIND }
             return Err(CL_INVALID_KERNEL_ARGS);
         }
     }
+    // Two threads may record one kernel, though they may not clone it.
+    static CLONING: Mutex<()> = Mutex::new(());
+    let _cloning = CLONING.lock();
     // SAFETY: the kernel is valid, and its arguments must be when it is recorded.
     unsafe {
         let clone = kernel.create(|error| (kernel.table.clCloneKernel)(kernel.handle, error))?;

@@ -117,7 +117,8 @@ static void samplers(void) {
     cl_sampler_properties none[] = {0}, unknown[] = {0x7777, 1, 0};
     cl_sampler_properties all[] = {CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, CL_SAMPLER_NORMALIZED_COORDS, CL_FALSE,
                                    CL_SAMPLER_ADDRESSING_MODE, CL_ADDRESS_CLAMP_TO_EDGE, 0};
-    cl_sampler_properties twice[] = {CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0};
+    cl_sampler_properties twice[] = {CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, CL_SAMPLER_FILTER_MODE,
+        CL_FILTER_LINEAR, 0};
     show_sampler(NEW(clCreateSamplerWithProperties, s.context, none));
     show_sampler(NEW(clCreateSamplerWithProperties, s.context, all));
     show_sampler(NEW(clCreateSampler, s.context, CL_TRUE, CL_ADDRESS_REPEAT, CL_FILTER_LINEAR));
@@ -319,7 +320,8 @@ static void refusals_on_1_1(void) {
     cl_program program = build_program(s, MIXED, NULL);
     cl_image_desc line = {CL_MEM_OBJECT_IMAGE1D, .image_width = 4};
     cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
-    cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES,
+        CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
     size_t size;
     EQUAL(ERROR_OF(clCreateCommandQueueWithProperties, s.context, s.device, on_device), CL_INVALID_QUEUE_PROPERTIES);
     EQUAL(ERROR_OF(clCreateImage, s.context, 0, &RGBA, &line, NULL), CL_INVALID_IMAGE_DESCRIPTOR);

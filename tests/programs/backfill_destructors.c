@@ -36,7 +36,8 @@ static void after_the_last_object(void) {
     OUTLIVED_BY(NEW(clCreateSampler, s.context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST), clReleaseSampler)
     OUTLIVED_BY(build_program(s, source, NULL), clReleaseProgram)
     OUTLIVED_BY(build_kernel(s, source, "k"), clReleaseKernel)
-    OUTLIVED_BY(({ cl_event e = NEW(clCreateUserEvent, s.context); clSetUserEventStatus(e, CL_COMPLETE); e; }), clReleaseEvent)
+    OUTLIVED_BY(({ cl_event e = NEW(clCreateUserEvent, s.context); clSetUserEventStatus(e, CL_COMPLETE); e; }),
+        clReleaseEvent)
     printf("%d\n", clSetContextDestructorCallback(open_session().context, NULL, NULL));
 }
 

@@ -2,7 +2,8 @@
 #include "test.h"
 
 static void *find(session s, const char *name) {
-    void *function = strstr(name, "KHR") ? clGetExtensionFunctionAddressForPlatform(s.platform, name) : opencl_symbol(name);
+    void *function = strstr(name, "KHR") ? clGetExtensionFunctionAddressForPlatform(s.platform, name) :
+        opencl_symbol(name);
     if (!function) FAIL("no %s", name);
     return function;
 }
@@ -30,9 +31,11 @@ int main(int argc, char **argv) {
         answer = kernels;
     } else if (strstr(name, "SubGroup")) {
         __typeof__(&clGetKernelSubGroupInfo) ask = find(s, name);
-        error = ask(kernel, s.device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof global, &global, sizeof answer, &answer, NULL);
+        error = ask(kernel, s.device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof global, &global, sizeof answer,
+            &answer, NULL);
     } else {
-        cl_int (*suggest)(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, size_t *) = find(s, name);
+        cl_int (*suggest)(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, size_t *) = find(s,
+            name);
         error = suggest(s.queue, kernel, 1, NULL, &global, &answer);
     }
     printf("error %d, answer %zu\n", error, answer);

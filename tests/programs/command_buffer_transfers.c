@@ -36,7 +36,8 @@ static void read_all(objects *from, unsigned char into[BUFFERS + IMAGES][SIZE]) 
     size_t origin[3] = {0};
     for (int i = 0; i < BUFFERS; i++) read_buffer(s, from->buffers[i], SIZE, into[i]);
     for (int i = 0; i < IMAGES; i++)
-        OK(clEnqueueReadImage(s.queue, from->images[i], CL_TRUE, origin, EXTENTS[i], 0, 0, into[BUFFERS + i], 0, NULL, NULL));
+        OK(clEnqueueReadImage(s.queue, from->images[i], CL_TRUE, origin, EXTENTS[i], 0, 0, into[BUFFERS + i], 0, NULL,
+            NULL));
 }
 
 static int fits(size_t image, sizes origin, sizes region, size_t offset) {
@@ -56,7 +57,8 @@ int main(void) {
         size_t kind = below(KINDS), a = below(BUFFERS), b = below(BUFFERS), i = below(IMAGES), j = below(IMAGES);
         size_t from = 4 * below(140), to = 4 * below(140), size = 4 + 4 * below(40), length = 1 + below(8);
         size_t src[] = {below(4), below(4), below(4) / 3}, dst[] = {below(4), below(4), below(4) / 3};
-        size_t region[] = {1 + below(4), 1 + below(4), 1 + below(4) / 3}, row = 8 + below(60), slice = 8 * row + below(8) / 7;
+        size_t region[] = {1 + below(4), 1 + below(4), 1 + below(4) / 3}, row = 8 + below(60),
+            slice = 8 * row + below(8) / 7;
         cl_uint color[] = {below(100), below(100), below(100), below(100)};
         cl_int ours = 1, theirs = 1;
         /* PoCL 3.1 lets copies of images run out of bounds, so it cannot be the judge of that. */
@@ -76,7 +78,8 @@ int main(void) {
         }
         if (ours != theirs)
             FAIL("turn %d, kind %zu (%zu %zu; %zu %zu; %zu,%zu,%zu to %zu,%zu,%zu of %zu,%zu,%zu; %zu %zu): %d, not %d", turn,
-                 kind, a, b, i, j, src[0], src[1], src[2], dst[0], dst[1], dst[2], region[0], region[1], region[2], row, slice, ours, theirs);
+                 kind, a, b, i, j, src[0], src[1], src[2], dst[0], dst[1], dst[2], region[0], region[1], region[2],
+                     row, slice, ours, theirs);
         (ours ? refused : accepted)[kind]++;
     }
     for (int kind = 0; kind < KINDS; kind++) CHECK(accepted[kind] > 10 && refused[kind] > 10);

@@ -20,7 +20,8 @@ static cl_uint record_append(commands buffer, cl_kernel kernel, cl_mem number, c
     cl_uint point;
     SET_ARG(kernel, 0, number);
     SET_ARG(kernel, 1, digit);
-    OK(khr.CommandNDRangeKernel(buffer, NULL, NULL, kernel, 1, NULL, &ONE, NULL, !!after, after ? &after : NULL, &point, NULL));
+    cl_uint *list = after ? &after : NULL;
+    OK(khr.CommandNDRangeKernel(buffer, NULL, NULL, kernel, 1, NULL, &ONE, NULL, !!after, list, &point, NULL));
     return point;
 }
 
@@ -145,7 +146,8 @@ static void has_one_event(void) {
         cl_event gate = NEW(clCreateUserEvent, s.context), event;
         cl_ulong time;
         OK(khr.EnqueueCommandBuffer(0, NULL, buffer, 1, &gate, &event));
-        EQUAL(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, 8, &time, NULL), CL_PROFILING_INFO_NOT_AVAILABLE);
+        EQUAL(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, 8, &time, NULL),
+            CL_PROFILING_INFO_NOT_AVAILABLE);
         OK(clSetUserEventStatus(gate, CL_COMPLETE));
         OK(clRetainEvent(event));
         OK(clReleaseEvent(event));
@@ -188,6 +190,14 @@ static void states_and_errors(void) {
     EQUAL(khr.CommandBarrierWithWaitList(buffer, s.queue, NULL, 0, NULL, NULL, NULL), CL_INVALID_COMMAND_QUEUE);
     EQUAL(RECORD(FillBuffer, buffer, new_buffer(open_session(), 4, NULL), "x", 1, 0, 4), CL_INVALID_CONTEXT);
 
+    /* Parts of one buffer overlap where the whole would. */
+    size_t step = INFO(cl_uint, clGetDeviceInfo, s.device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+    cl_mem whole = new_buffer(s, 2 * step, NULL);
+    cl_mem half = NEW(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){step, step});
+    EQUAL(RECORD(CopyBuffer, buffer, whole, half, step - 1, 0, 2), CL_MEM_COPY_OVERLAP);
+    OK(RECORD(CopyBuffer, buffer, whole, half, 0, 0, step));
+    OK(RECORD(CopyBuffer, buffer, whole, half, 0, 0, 0));
+
     cl_kernel pairs = build_kernel(s, "__attribute__((reqd_work_group_size(2, 1, 1))) kernel void k() {}", "k");
     size_t two = 2, four = 4;
     EQUAL(RECORD(NDRangeKernel, buffer, NULL, 1, NULL, &four, &two), CL_INVALID_KERNEL);
@@ -201,7 +211,8 @@ static void states_and_errors(void) {
     EQUAL(khr.FinalizeCommandBuffer(buffer), CL_INVALID_OPERATION);
     EQUAL(RECORD(NDRangeKernel, buffer, pairs, 1, NULL, &four, &two), CL_INVALID_OPERATION);
     EQUAL(khr.EnqueueCommandBuffer(0, NULL, buffer, 1, NULL, NULL), CL_INVALID_EVENT_WAIT_LIST);
-    EQUAL(khr.EnqueueCommandBuffer(1, (cl_command_queue[]){open_session().queue}, buffer, 0, NULL, NULL), CL_INVALID_CONTEXT);
+    EQUAL(khr.EnqueueCommandBuffer(1, (cl_command_queue[]){open_session().queue}, buffer, 0, NULL, NULL),
+        CL_INVALID_CONTEXT);
     replay(buffer);
 
     /* A launch with an argument missing is refused when recorded or, where only the driver can tell, when replayed. */
@@ -284,7 +295,8 @@ static void advertises(void) {
     cl_name_version list[128] = {0};
     clGetDeviceInfo(s.device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof list, list, NULL);
     for (cl_name_version *e = list; e->name[0]; e++)
-        if (!strcmp(e->name, name)) printf(", revision 0.%d.%d", CL_VERSION_MINOR(e->version), CL_VERSION_PATCH(e->version));
+        if (!strcmp(e->name, name)) printf(", revision 0.%d.%d", CL_VERSION_MINOR(e->version),
+            CL_VERSION_PATCH(e->version));
     puts("");
 }
 

@@ -8,17 +8,8 @@ use super::CL_INVALID_SYNC_POINT_WAIT_LIST_KHR;
 use crate::api::*;
 use crate::backfill::checks::require;
 
-/// The arguments that every `clEnqueue*` function has.
-pub struct Slot {
-    pub table: &'static Table,
-    pub queue: Queue,
-    pub waits: u32,
-    pub wait_list: *const Event,
-    pub event: *mut Event,
-}
-
-/// Enqueues one command. It owns a reference to each object that the command names.
-pub type Command = Box<dyn Fn(Slot) -> cl_int + Send + Sync>;
+/// Enqueues one command, after some events. It owns a reference to each object that the command names.
+pub type Command = Box<dyn Fn(&Table, Queue, &[Event], *mut Event) -> cl_int + Send + Sync>;
 
 pub struct Step {
     /// `None` for a barrier.

@@ -3,10 +3,12 @@
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use super::plan::{Command, Slot};
+use super::plan::Command;
 use super::{CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, State};
 use crate::api::*;
 use crate::backfill::checks::*;
+use crate::backfill::events::raw_list;
+use crate::backfill::object::Held;
 use crate::backfill::{kernels, properties};
 
 /// Defines recording functions by their own parameters. The others, and the rules for them, are common to all.
@@ -35,8 +37,9 @@ macro_rules! recording {
 /// The command that calls `$name` with these arguments, after the queue and before the wait list.
 macro_rules! command {
     ($name:ident($($argument:expr),*)) => {
-        Some(Box::new(move |slot: Slot| {
-            (slot.table.$name)(slot.queue, $($argument,)* slot.waits, slot.wait_list, slot.event)
+        Some(Box::new(move |table: &Table, queue, after: &[Event], event| {
+            let (waits, wait_list) = raw_list(after);
+            (table.$name)(queue, $($argument,)* waits, wait_list, event)
         }))
     };
 }
@@ -76,6 +79,8 @@ unsafe fn end(
     Ok(CL_SUCCESS)
 }
 
+type HeldMemory = Held<{ Mem::KIND }>;
+
 fn hold_pair(src: Memory, dst: Memory) -> Result<[HeldMemory; 2], cl_int> {
     Ok([src.hold()?, hold_writable(dst)?])
 }
@@ -83,8 +88,6 @@ fn hold_pair(src: Memory, dst: Memory) -> Result<[HeldMemory; 2], cl_int> {
 fn hold_writable(memory: Memory) -> Result<HeldMemory, cl_int> {
     writable(memory).and_then(|()| memory.hold())
 }
-
-type HeldMemory = crate::backfill::object::Held<{ Mem::KIND }>;
 
 fn or_null(sizes: &[usize]) -> Sizes {
     if sizes.is_empty() { ptr::null() } else { sizes.as_ptr() }

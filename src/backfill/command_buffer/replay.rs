@@ -5,7 +5,7 @@ use std::ptr;
 use parking_lot::ReentrantMutex;
 use smallvec::SmallVec;
 
-use super::plan::{Command, Plan, Slot};
+use super::plan::{Command, Plan};
 use super::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR, State, is_in_order};
 use crate::api::*;
 use crate::backfill::checks::require;
@@ -27,10 +27,11 @@ struct Replay<'a> {
 type Events = (HeldEvent, Vec<HeldEvent>);
 
 impl Replay<'_> {
+    #[inline(always)]
     fn enqueue(&self, command: Option<&Command>, after: &[Event], event: *mut Event) -> cl_int {
         let (Object { table, handle: queue }, (waits, wait_list)) = (self.queue, raw_list(after));
         match command {
-            Some(command) => command(Slot { table, queue, waits, wait_list, event }),
+            Some(command) => command(table, queue, after, event),
             // A real barrier would hold up commands that are no part of the command buffer.
             // SAFETY: the events are the application's or held by the replay.
             None => unsafe { (table.clEnqueueMarkerWithWaitList)(queue, waits, wait_list, event) },
@@ -57,7 +58,8 @@ impl Replay<'_> {
             after = &[];
         }
         if self.wants_event {
-            return Ok(Some((self.enqueue_for_event(last, after)?, first)));
+            // With the whole wait list, so that the event fails if one of those does.
+            return Ok(Some((self.enqueue_for_event(last, self.after)?, first)));
         }
         check(self.enqueue(last, after, ptr::null_mut())).map(|()| None)
     }

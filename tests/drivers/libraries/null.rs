@@ -103,6 +103,7 @@ impl Driver for Null {
                 name @ "clGetPlatformInfo" => Null::entry(Function::named(name).unwrap()).into(),
                 _ => Word::NULL,
             },
+            ("clCreateContext", _) => function.finish(args, CL_SUCCESS, (*CONTEXT).into()),
             (_, Kind::Handle(_)) => function.finish(args, CL_SUCCESS, new_object().into()),
             _ => function.finish(args, CL_SUCCESS, Word::NULL),
         }
