@@ -50,6 +50,9 @@ def six_but(*left_out: Driver) -> list[Driver]:
 # A preload does not reach a client that opens the loader by name, and the library path does not
 # reach pyopencl, whose wheel brings a loader under another name.
 FULL = [
+    # First, because it takes longest.
+    *runs([clients.GGML], [drivers.ADRENO_ON_INTEL], [modes.ICD, modes.ICD_WARM]),
+    Run(clients.GGML, drivers.ADRENO_2_0_ON_INTEL, modes.PRIVATE),
     *runs([clients.CLINFO], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
     *runs([clients.PIGLIT], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
     *runs([clients.PYOPENCL], SIX, [modes.PRELOADED, *WRAPPING]),
@@ -68,8 +71,6 @@ FULL = [
         [drivers.OCLGRIND, drivers.ADRENO_ON_OCLGRIND],
         [modes.PRIVATE, *WRAPPING],
     ),
-    *runs([clients.GGML], [drivers.ADRENO_ON_INTEL], [modes.ICD, modes.ICD_WARM]),
-    Run(clients.GGML, drivers.ADRENO_2_0_ON_INTEL, modes.PRIVATE),
 ]
 
 QUICK = [

@@ -37,6 +37,7 @@ ICD = Mode("icd", wrapped=True)
 ICD_2_3_4 = Mode("icd-2.3.4", wrapped=True, loader="ocl-icd")
 PRELOADED_WARM = replace(PRELOADED, name="preloaded-warm", cold=PRELOADED)
 ICD_WARM = replace(ICD, name="icd-warm", cold=ICD)
+THROUGH_CLSHIM = [PRELOADED, PRIVATE, WRAPPED, ICD, ICD_2_3_4, PRELOADED_WARM, ICD_WARM]
 
 
 def environment(mode: Mode, driver: Driver, clshim: Path, folder: Path) -> Environment:

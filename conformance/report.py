@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from .comparison import Comparison
+from .modes import THROUGH_CLSHIM
 from .results import count, gained, passes
 from .runner import folder_of
 
@@ -30,7 +31,8 @@ def describe(comparison: Comparison) -> str:
 
 def table(comparisons: list[Comparison]) -> str:
     """The tests that passed, in Markdown, with a row for each client and driver."""
-    modes = list(dict.fromkeys(comparison.run.mode.name for comparison in comparisons))
+    used = {comparison.run.mode for comparison in comparisons}
+    modes = [mode.name for mode in THROUGH_CLSHIM if mode in used]
     rows = [["Client", "Driver", "Tests", "Reference", *modes], ["---"] * (4 + len(modes))]
     by_row: dict[tuple[str, str], dict[str, Comparison]] = defaultdict(dict)
     for comparison in comparisons:
