@@ -2,15 +2,17 @@
 //!
 //! It is a hash trie. Nodes are never unlinked, only vacated and taken again, so a reader needs no protection.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use once_cell::race::OnceBox;
 
 const ROOT_BITS: u32 = 10;
 const BRANCH_BITS: u32 = 2;
 const VACANT: usize = 0;
 
-type Branch<T> = OnceLock<Box<Node<T>>>;
+/// An empty one is all zeros, so the roots take no room in the file.
+type Branch<T> = OnceBox<Node<T>>;
 
 #[derive(Default)]
 struct Node<T> {
@@ -42,7 +44,7 @@ impl Path {
 
 impl<T: Default> Registry<T> {
     pub const fn new() -> Self {
-        Self { roots: [const { OnceLock::new() }; 1 << ROOT_BITS] }
+        Self { roots: [const { OnceBox::new() }; 1 << ROOT_BITS] }
     }
 
     #[inline(always)]
@@ -97,7 +99,7 @@ mod tests {
     use super::*;
 
     fn nodes(branches: &[Branch<AtomicUsize>]) -> usize {
-        branches.iter().filter_map(OnceLock::get).map(|node| 1 + nodes(&node.children)).sum()
+        branches.iter().filter_map(OnceBox::get).map(|node| 1 + nodes(&node.children)).sum()
     }
 
     #[test]
