@@ -50,7 +50,7 @@ pub struct Slot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Free,
-    /// The cast of a null pointer: free, and no evidence of anything.
+    /// A cast or an argument that is a null pointer: free, and no evidence of anything.
     Null,
     /// It must stay as declared: the host sees it, or it is used in a way that flows do not describe.
     Fixed,

@@ -34,6 +34,15 @@ impl Instance {
     }
 }
 
+#[derive(Clone)]
+struct OpenCall {
+    caller: usize,
+    instance: usize,
+    /// In the caller's targets.
+    position: usize,
+    binding: Vec<(u32, Space)>,
+}
+
 #[derive(Clone, Copy)]
 struct Class {
     parent: u32,
@@ -221,24 +230,49 @@ impl<'a> Solution<'a> {
 
     fn instantiate(&mut self, order: &[usize]) -> Result<(), Stop> {
         self.instances = order.iter().map(|_| Vec::new()).collect();
+        // Calls that pass a null pointer leave its space open, and wait for the instances that others need.
+        let mut open_calls = vec![Vec::<OpenCall>::new(); order.len()];
         for &unit in order.iter().rev() {
             if let Some(declared) = self.exported_binding(unit) {
                 self.instance_for(unit, declared)?;
-            } else if self.instances[unit].is_empty() {
+            }
+            for OpenCall { caller, instance, position, binding } in std::mem::take(&mut open_calls[unit]) {
+                let suits =
+                    |other: &Instance| binding.iter().all(|entry| other.binding.binary_search(entry).is_ok());
+                let target = match self.instances[unit].iter().position(suits) {
+                    Some(target) => target,
+                    None => self.instance_for(unit, binding)?,
+                };
+                self.instances[caller][instance].targets[position].1 = target;
+            }
+            if self.instances[unit].is_empty() {
                 self.instance_for(unit, Vec::new())?;
             }
             let uses = self.uses_in(unit);
             for index in 0..self.instances[unit].len() {
                 for &(use_index, used) in &uses {
                     let user = &self.instances[unit][index];
+                    let decided = used.pairs().filter(|&(_, copy)| !self.is_open(copy));
                     let binding =
-                        self.binding(used.pairs().map(|(original, copy)| (original, self.space(user, copy))));
-                    let target = self.instance_for(used.unit as usize, binding)?;
+                        self.binding(decided.map(|(original, copy)| (original, self.space(user, copy))));
+                    let mut target = 0;
+                    if used.pairs().any(|(_, copy)| self.is_open(copy)) {
+                        let call =
+                            OpenCall { caller: unit, instance: index, position: user.targets.len(), binding };
+                        open_calls[used.unit as usize].push(call);
+                    } else {
+                        target = self.instance_for(used.unit as usize, binding)?;
+                    }
                     self.instances[unit][index].targets.push((use_index, target));
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether nothing but null pointers is in the slot's class.
+    fn is_open(&self, slot: u32) -> bool {
+        self.classes[self.classes[slot as usize].parent as usize].origin.0 == Evidence::Null
     }
 
     fn binding(&self, spaces: impl Iterator<Item = (u32, Space)>) -> Vec<(u32, Space)> {

@@ -118,6 +118,13 @@ fn const_is_not_added_where_a_built_in_writes() {
 }
 
 #[test]
+fn a_null_argument_needs_no_copy_of_its_own() {
+    let helpers = "void put(@ uint *p) { if (p) *p = 1; } void relay(@ uint *p) { put(p); }";
+    let body = "relay(0); put(0); relay(out);";
+    becomes(&on_clspv(), [&helpers.replace('@', "constant"), body], [&helpers.replace('@', "global"), body]);
+}
+
+#[test]
 fn only_a_void_null_pointer_fits_every_space() {
     becomes(
         &on_clspv(),

@@ -65,9 +65,7 @@ impl Parser<'_> {
                 if self.model.slot(slot).declared == self.default_space() && self.may_be_void(written) {
                     return Ok(Type::Null);
                 }
-                if self.model.slot(slot).role == Role::Free {
-                    self.slot_mut(slot).role = Role::Null;
-                }
+                self.mark_null(slot);
             }
             (Type::Null, Type::Scalar) => return Ok(Type::Null),
             (_, Type::Pointer { slot, .. }) => {
@@ -81,6 +79,12 @@ impl Parser<'_> {
             _ => {}
         }
         Ok(to)
+    }
+
+    pub(super) fn mark_null(&mut self, slot: u32) {
+        if self.model.slot(slot).role == Role::Free {
+            self.slot_mut(slot).role = Role::Null;
+        }
     }
 
     fn may_be_void(&self, mut type_name: Range<u32>) -> bool {

@@ -166,6 +166,11 @@ impl Parser<'_> {
             if let Some(&(_, parameter)) = parameters.get(position) {
                 let parameter = self.shifted(parameter, &shift)?;
                 self.convert(argument, parameter, FlowKind::Assign)?;
+                if let (Type::Null, Type::Pointer { slot, .. }) = (argument, parameter)
+                    && slot >= shift.first_copy
+                {
+                    self.mark_null(slot);
+                }
             }
             position += 1;
         }
