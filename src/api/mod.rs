@@ -6,6 +6,7 @@ mod constants;
 pub mod extensions;
 pub mod info;
 mod list;
+mod missing;
 mod table;
 mod types;
 mod version;

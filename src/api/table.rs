@@ -1,10 +1,9 @@
-//! The dispatch table, and the two tables that need no driver: all missing, and all forwarding.
+//! The dispatch table and its entries.
 
 use std::any::Any;
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Index;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::*;
 
@@ -107,14 +106,6 @@ macro_rules! define_table {
         #[derive(Clone)]
         pub struct Table { $(pub $name: unsafe extern "C" fn($($type),*) -> $result),* }
 
-        /// Functions that fail with their [`Entry::refusal`].
-        static MISSING: Table = Table { $($name: {
-            extern "C" fn $name($($argument: $type),*) -> $result {
-                fail!(report_missing(Entry::$name) $(, $argument)*)
-            }
-            $name
-        }),* };
-
         impl Table {
             /// Functions that go wherever `R` says.
             pub const fn forwarding<R: Router>() -> Self {
@@ -138,15 +129,6 @@ macro_rules! define_table {
 for_each_entry_point!(define_table);
 
 const ENTRIES: usize = Entry::ALL.len();
-
-#[cold]
-fn report_missing(entry: Entry) -> cl_int {
-    static REPORTED: [AtomicBool; ENTRIES] = [const { AtomicBool::new(false) }; ENTRIES];
-    if !REPORTED[entry as usize].swap(true, Ordering::Relaxed) {
-        log::warn!("{} is not available with this driver", entry.name().to_string_lossy());
-    }
-    entry.refusal()
-}
 
 impl Entry {
     pub fn name(self) -> &'static CStr {
@@ -179,18 +161,6 @@ impl Entry {
         FIRST_SLOTS.iter().find(|(first, _)| slot >= *first as usize).map(|&(_, version)| version)
     }
 
-    /// The error that the specification gives for it where the feature is not supported.
-    pub fn refusal(self) -> cl_int {
-        match self {
-            Self::clCompileProgram => CL_COMPILER_NOT_AVAILABLE,
-            Self::clLinkProgram => CL_LINKER_NOT_AVAILABLE,
-            Self::clGetKernelArgInfo => CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-            Self::clCreateSubDevices | Self::clCreateProgramWithBuiltInKernels => CL_INVALID_VALUE,
-            Self::clGetPipeInfo => CL_INVALID_MEM_OBJECT,
-            _ => CL_INVALID_OPERATION,
-        }
-    }
-
     /// Whether it belongs to an extension, which applications reach by name lookup.
     pub fn is_extension(self) -> bool {
         let name = Self::NAMES[self as usize];
@@ -201,15 +171,6 @@ impl Entry {
 }
 
 impl Table {
-    pub fn missing() -> Self {
-        MISSING.clone()
-    }
-
-    /// Whether the slot holds a real function.
-    pub fn has(&self, entry: Entry) -> bool {
-        self[entry] != MISSING[entry]
-    }
-
     /// # Safety
     /// `function` has the signature of `entry`.
     pub unsafe fn set(&mut self, entry: Entry, function: Function) {

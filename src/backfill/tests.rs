@@ -95,9 +95,8 @@ fn the_page_says_what_happens_to_each_function() {
             let entry =
                 *Entry::ALL.iter().find(|entry| entry.name().to_bytes() == name.as_bytes()).expect(name);
             assert_eq!(cells[1..7], fates(entry), "{name}");
-            let error =
-                cells[7].split(['(', ')']).nth(1).map_or(CL_INVALID_OPERATION, |code| code.parse().unwrap());
-            assert_eq!(error, entry.refusal(), "{name}");
+            let has_own_error = Table::missing_from(Version::new(1, 1))[entry] != Table::missing()[entry];
+            assert_eq!(cells[7].starts_with("`CL_"), has_own_error, "{name}");
             listed.push(entry);
         }
     }

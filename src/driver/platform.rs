@@ -85,6 +85,8 @@ impl DriverPlatform {
     }
 
     fn gather(&mut self, dispatch: Option<&Dispatch>) {
+        self.table =
+            Table { clGetPlatformInfo: self.table.clGetPlatformInfo, ..Table::missing_from(self.version) };
         // Core functions come first, because one of them looks up the others.
         for extensions in [false, true] {
             for &entry in Entry::ALL.iter().filter(|entry| entry.is_extension() == extensions) {

@@ -107,7 +107,7 @@ macro_rules! wrap_all {
 pub fn unwrapping_table(platform: &DriverPlatform) -> Table {
     let mut complete = for_each_entry_point!(wrap_all);
     command_buffers::follow_revision(&mut complete, platform);
-    let mut table = Table::missing();
+    let mut table = Table::missing_from(platform.version);
     for &entry in Entry::ALL.iter().filter(|&&entry| platform.table.has(entry)) {
         table.copy_slot(entry, &complete);
     }

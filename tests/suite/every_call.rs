@@ -111,18 +111,6 @@ const EMULATED: &str = "clCloneKernel clCreateBufferWithProperties clCreateComma
     clGetKernelSubGroupInfoKHR clGetKernelSuggestedLocalWorkSize clGetKernelSuggestedLocalWorkSizeKHR \
     clReleaseDevice clRetainDevice clSetContextDestructorCallback clUnloadPlatformCompiler";
 
-/// Where the specification has an error of its own for a feature that is not supported.
-fn refusal(name: &str) -> i32 {
-    match name {
-        "clCompileProgram" => CL_COMPILER_NOT_AVAILABLE,
-        "clLinkProgram" => CL_LINKER_NOT_AVAILABLE,
-        "clGetKernelArgInfo" => CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-        "clCreateSubDevices" | "clCreateProgramWithBuiltInKernels" => CL_INVALID_VALUE,
-        "clGetPipeInfo" => CL_INVALID_MEM_OBJECT,
-        _ => CL_INVALID_OPERATION,
-    }
-}
-
 #[test]
 fn a_function_that_the_driver_lacks_fails_and_is_logged_once() {
     // The others are not exported, and a lookup gives NULL for them: see `extensions`.
@@ -141,7 +129,7 @@ fn a_function_that_the_driver_lacks_fails_and_is_logged_once() {
         for sandbox in [Sandbox::new(Deployment::Linked), Sandbox::new(Deployment::Linked).wrapped()] {
             let outcome = every_call(sandbox.env("MOCK_MISSING", name), "mock_icd", &["missing", name]);
             let logged_once = outcome.stderr.lines().count() == 1 && outcome.stderr.contains(name);
-            if !logged_once || outcome.stdout != format!("{}\n", refusal(name)).repeat(2) {
+            if !logged_once || outcome.stdout != format!("{CL_INVALID_OPERATION}\n").repeat(2) {
                 wrong.push(format!("{name}: {:?} {:?}", outcome.stdout, outcome.stderr));
             }
         }
