@@ -120,10 +120,13 @@ counted! {
     Kernel: clRetainKernel, clReleaseKernel;
 }
 
-fn add_kernel(record: Option<&Arc<Record>>, kernel: Kernel) -> Kernel {
+/// # Safety
+/// `kernel` is null or has just been made from the record's program.
+unsafe fn add_kernel(record: Option<&Arc<Record>>, kernel: Kernel) -> Kernel {
     if let Some(record) = record.filter(|_| !kernel.is_null()) {
         registry::add(record, kernel);
-        cache::save_at_next_quiet_point(record);
+        // SAFETY: the caller's promise.
+        unsafe { cache::save_at_next_quiet_point(record, kernel) };
     }
     kernel
 }

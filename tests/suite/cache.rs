@@ -268,6 +268,15 @@ fn a_fetch_that_fails_or_crashes_is_given_up() {
 }
 
 #[test]
+fn a_kernel_that_is_not_used_gets_no_chance_to_crash_pocl() {
+    let sandbox = logged(Sandbox::new(Deployment::Linked).driver(POCL));
+    let unused = "int f(int x) { return x < 2 ? x : f(x - 1) + f(x - 2); }
+        kernel void unused(global int *a) { a[0] = f(a[1]); }";
+    fs::write(sandbox.path("kernel.cl"), [KERNEL, unused].concat()).unwrap();
+    assert!(!start(&sandbox));
+}
+
+#[test]
 fn a_binary_that_is_no_faster_than_the_source_is_given_up() {
     let sandbox = on("fickle").env("FICKLE", "dawdle");
     assert_eq!([(); 5].map(|()| start(&sandbox)), [false, true, true, false, false]);

@@ -1,5 +1,7 @@
 //! What a program built from source says of itself, and one built from binaries need not.
 
+use std::collections::BinaryHeap;
+
 use crate::api::*;
 use crate::program::held::Held;
 use crate::program::queries::{kernel_info, own_build_info};
@@ -44,9 +46,9 @@ impl Answers {
         Ok(answers.sorted())
     }
 
-    fn sorted(mut self) -> Self {
-        self.0.sort_unstable();
-        self
+    /// A heap takes far less code than `sort`.
+    fn sorted(self) -> Self {
+        Self(BinaryHeap::from(self.0).into_sorted_vec())
     }
 
     /// `false` if the driver has no such information.

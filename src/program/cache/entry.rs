@@ -1,13 +1,11 @@
 //! What is kept of one build, and its form on disk.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use memchr::memmem;
 use twox_hash::XxHash3_128;
 
-use super::Answers;
 use super::identity::Witness;
+use super::{Answers, pocl};
 
 pub struct Entry {
     /// All of it, so that no two builds can be taken for one another.
@@ -52,25 +50,9 @@ impl Entry {
     }
 
     pub fn binaries_to_load(&mut self) -> &[Vec<u8>] {
-        self.binaries.iter_mut().for_each(|binary| rename_pocl_folder(binary));
+        self.binaries.iter_mut().for_each(|binary| pocl::rename_folder(binary));
         &self.binaries
     }
-}
-
-/// With its own cache off, PoCL unpacks a binary into the scratch folder that its header names, and deletes that
-/// folder with the program. Programs from source each have their own, so programs from one binary must too.
-fn rename_pocl_folder(binary: &mut [u8]) {
-    const PREFIX: &[u8] = b"_UNCACHED_";
-    const LETTERS: &[u8; 32] = b"abcdefghijklmnopqrstuvwxyz012345";
-    static LOADS: AtomicU32 = AtomicU32::new(0);
-
-    let Some(header) = binary.get_mut(..80).filter(|header| header.starts_with(b"poclbin")) else { return };
-    let Some(start) = memmem::find(header, PREFIX) else { return };
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
-    let seed = [std::process::id(), LOADS.fetch_add(1, Ordering::Relaxed), now].map(u32::to_ne_bytes);
-    let noise = XxHash3_128::oneshot(seed.as_flattened()).to_ne_bytes();
-    let name = header[start + PREFIX.len()..].iter_mut().take_while(|byte| **byte != 0);
-    name.zip(noise).for_each(|(byte, noise)| *byte = LETTERS[usize::from(noise) % LETTERS.len()]);
 }
 
 #[cfg(test)]

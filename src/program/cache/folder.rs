@@ -1,5 +1,6 @@
 //! The cache's folder: where it is, whether it can be trusted, and how large it may grow.
 
+use std::collections::BinaryHeap;
 use std::fs::{self, DirBuilder, Metadata};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -86,11 +87,12 @@ pub(super) fn usable() -> Option<&'static Path> {
     FOLDER.get_or_init(prepare).as_deref()
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stored {
-    pub path: PathBuf,
+    pub last_used: SystemTime,
     /// On disk.
     pub size: u64,
-    pub last_used: SystemTime,
+    pub path: PathBuf,
 }
 
 /// What an entry is for, for people.
@@ -121,8 +123,8 @@ pub fn list(folder: &Path) -> io::Result<Vec<Stored>> {
         let size = metadata.len().max(metadata.blocks() * 512);
         Some(Stored { path: found.path(), size, last_used: metadata.modified().ok()? })
     };
-    let mut all: Vec<_> = fs::read_dir(folder)?.filter_map(ours).collect();
-    all.sort_unstable_by_key(|stored| std::cmp::Reverse(stored.last_used));
+    let mut all = BinaryHeap::from_iter(fs::read_dir(folder)?.filter_map(ours)).into_sorted_vec();
+    all.reverse();
     Ok(all)
 }
 

@@ -47,7 +47,8 @@ pub fn environment() -> Result<Vec<Named>, &'static str> {
             || name.ends_with(b"BUILD_OPTIONS")
     };
     let all = env::vars_os().map(|(name, value)| (name.into_vec(), value.into_vec()));
-    let variables: BTreeMap<_, _> = all.filter(|(name, _)| is_drivers(name)).collect();
+    let mut variables = BTreeMap::new();
+    variables.extend(all.filter(|(name, _)| is_drivers(name)));
     if variables.contains_key(&b"NEOReadDebugKeys"[..]) {
         return Err("NEOReadDebugKeys lets any variable steer the compiler");
     }

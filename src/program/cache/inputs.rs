@@ -20,7 +20,7 @@ const PLAIN_OPTIONS: &str = "-D* -U* -I* -O* -w -W* -cl-* -qcom-* -pixel-* -ze-*
     -fno-kernel-*";
 const CLOCKS: [&str; 3] = ["__TIME__", "__DATE__", "__TIMESTAMP__"];
 
-const MAX_PLACES: usize = 4096;
+const MAX_INCLUDES: usize = 4096;
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Each file that an `#include` could lead to, with its text. A new file that would be found first adds to them.
@@ -37,8 +37,8 @@ pub fn included_files(source: &[u8], options: &[u8], environment: &[Named]) -> R
     let folders: Vec<_> =
         named.chain([&b"."[..]]).map(|folder| Path::new(OsStr::from_bytes(folder))).collect();
 
-    let mut found = BTreeMap::<Vec<u8>, Option<Vec<u8>>>::new();
-    let mut room = MAX_BYTES;
+    let mut found = BTreeMap::new();
+    let (mut room, mut followed) = (MAX_BYTES, 0);
     // Each name, with the folder of the file that has it.
     let mut wanted: Vec<_> =
         included_names(source)?.into_iter().map(|name| (name, PathBuf::from("."))).collect();
@@ -46,26 +46,25 @@ pub fn included_files(source: &[u8], options: &[u8], environment: &[Named]) -> R
         let mut is_found = false;
         for path in folders.iter().copied().chain([&*beside]).map(|folder| folder.join(&name)) {
             let place = path.clone().into_os_string().into_vec();
-            if !found.contains_key(&place) {
-                let text = read(&path, &mut room)?;
+            if !found.contains_key(&place)
+                && let Some(text) = read(&path, &mut room)?
+            {
                 // Without `.` and `..`, files that include each other would lead to ever longer paths.
-                if let Some(text) = &text {
-                    let beside =
-                        path.parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
-                    wanted.extend(included_names(text)?.into_iter().map(|name| (name, beside.clone())));
-                }
+                let beside = path.parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
+                wanted.extend(included_names(&text)?.into_iter().map(|name| (name, beside.clone())));
                 found.insert(place.clone(), text);
             }
-            is_found |= found[&place].is_some();
+            is_found |= found.contains_key(&place);
         }
         if !is_found {
             return Err("it names a file to include that is not where the options say");
         }
-        if found.len() > MAX_PLACES {
+        followed += 1;
+        if followed > MAX_INCLUDES {
             return Err("it includes too many files");
         }
     }
-    Ok(found.into_iter().filter_map(|(path, text)| Some((path, text?))).collect())
+    Ok(found.into_iter().collect())
 }
 
 fn is_plain(flag: &Flag) -> bool {

@@ -5,6 +5,7 @@ mod entry;
 pub mod folder;
 mod identity;
 mod inputs;
+mod pocl;
 pub(super) mod quiet_points;
 mod saving;
 mod slot;

@@ -13,15 +13,14 @@ use parking_lot::Mutex;
 
 use super::entry::Entry;
 use super::slot::{Slot, Standing};
-use super::{Answers, folder, identity};
+use super::{Answers, folder, identity, pocl};
 use crate::api::*;
 use crate::program::guarded;
+use crate::program::queries::kernel_info;
 use crate::program::record::Record;
 
 /// After this many processes have died while fetching a program's binaries, the fetch is taken for the cause.
 const MAX_FETCHES: u32 = 2;
-/// PoCL 3.1 writes a file named after each kernel when it is asked for binaries, and aborts if the name does not fit.
-const MAX_KERNEL_NAME: usize = 240;
 
 static WAITING: Mutex<Vec<Weak<Record>>> = Mutex::new(Vec::new());
 static ANY_WAITING: AtomicBool = AtomicBool::new(false);
@@ -33,6 +32,8 @@ pub struct Unsaved {
     build_time: Duration,
     process: u32,
     thread: usize,
+    /// The names of the kernels that the application has made.
+    kernels: Vec<Vec<u8>>,
     is_waiting: bool,
 }
 
@@ -44,7 +45,14 @@ fn this_thread() -> usize {
 impl Unsaved {
     pub(super) fn new(key: Vec<u8>, build_time: Duration) -> Self {
         stop_at_exit();
-        Self { key, build_time, process: process::id(), thread: this_thread(), is_waiting: false }
+        Self {
+            key,
+            build_time,
+            process: process::id(),
+            thread: this_thread(),
+            kernels: Vec::new(),
+            is_waiting: false,
+        }
     }
 }
 
@@ -66,13 +74,21 @@ fn stop_at_exit() {
     REGISTER.call_once(|| _ = unsafe { __cxa_atexit(stop, ptr::null_mut(), ptr::null_mut()) });
 }
 
-pub fn save_at_next_quiet_point(record: &Arc<Record>) {
-    let is_new = record
-        .state
-        .lock()
-        .unsaved
-        .as_mut()
-        .is_some_and(|unsaved| !mem::replace(&mut unsaved.is_waiting, true));
+/// # Safety
+/// `kernel` has just been made from the record's program.
+pub unsafe fn save_at_next_quiet_point(record: &Arc<Record>, kernel: Kernel) {
+    if record.state.lock().unsaved.is_none() {
+        return;
+    }
+    // SAFETY: the caller's promise.
+    let name = info::bytes(unsafe { kernel_info(record.original.table, kernel, CL_KERNEL_FUNCTION_NAME) })
+        .unwrap_or_default();
+    let is_new = record.state.lock().unsaved.as_mut().is_some_and(|unsaved| {
+        !unsaved.kernels.contains(&name) && {
+            unsaved.kernels.push(name);
+            !mem::replace(&mut unsaved.is_waiting, true)
+        }
+    });
     if is_new {
         let mut waiting = WAITING.lock();
         if waiting.len() == waiting.capacity() {
@@ -109,8 +125,9 @@ fn save(record: &Record) {
     if unsaved.process != process::id() || STOPPED.load(Ordering::Relaxed) || !is_built(record) {
         return;
     }
-    if has_overlong_kernel_name(record) {
-        return log::debug!("cache: a program is left out, because a kernel's name is too long");
+    if !pocl::may_fetch(record, &unsaved.kernels) {
+        record.state.lock().unsaved = Some(Unsaved { is_waiting: false, ..unsaved });
+        return log::debug!("cache: a program is not saved, because one of its kernels may crash the driver");
     }
     if let Err(error) = store(record, unsaved) {
         log::info!("cache: nothing more will be saved: {error}");
@@ -127,12 +144,6 @@ fn is_built(record: &Record) -> bool {
     record.devices.iter().all(succeeded)
         && info::list(program.info(CL_PROGRAM_DEVICES))
             .is_ok_and(|devices: Vec<Device>| devices == record.devices)
-}
-
-fn has_overlong_kernel_name(record: &Record) -> bool {
-    let twin = record.twin();
-    let names = info::bytes(record.serving(&twin).info(CL_PROGRAM_KERNEL_NAMES)).unwrap_or_default();
-    names.split(|&byte| byte == b';').any(|name| name.len() > MAX_KERNEL_NAME)
 }
 
 fn store(record: &Record, unsaved: Unsaved) -> io::Result<()> {
