@@ -38,7 +38,8 @@ struct FirstCall;
 
 impl Router for FirstCall {
     #[inline(never)]
-    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         if views::is_reentrant() {
             // A driver's constructors run before we can bind its names to itself, so pass their calls back.
             let own = Library::being_opened().and_then(|library| library.symbol(entry.name()));
@@ -71,7 +72,8 @@ struct ByFirstWord;
 
 impl Router for ByFirstWord {
     #[inline(always)]
-    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         let known = subject.zip(BY_FIRST_WORD.get()).and_then(|((_, handle), routes)| {
             // SAFETY: the export has turned NULL away, and every other object begins with a pointer.
             let word = unsafe { *(handle as *const usize) };

@@ -31,7 +31,8 @@ struct ByHandle;
 
 impl Router for ByHandle {
     #[inline(never)]
-    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         let (kind, handle) = subject.ok_or(CL_INVALID_OPERATION)?;
         // SAFETY: the handle is the application's own.
         unsafe { chain_of_any(kind, handle) }.map(|chain| chain.top()[entry])
