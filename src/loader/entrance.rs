@@ -94,7 +94,8 @@ pub(super) fn open(layers: Option<&Table>) {
             on_objects.for_each(|&entry| table.copy_slot(entry, only.top()));
             *direct = true;
         }
-        Some(several @ [_, _, ..]) => {
+        // A phone has one driver, and no room to spare for this short cut.
+        Some(several @ [_, _, ..]) if !cfg!(target_os = "android") => {
             BY_FIRST_WORD
                 .get_or_init(|| several.iter().filter_map(|c| Some((c.first_word()?, c.top()))).collect());
             // An extension's objects need not be dispatchable.
