@@ -69,7 +69,7 @@ fn missing_functions(platform: &'static DriverPlatform) -> impl Iterator<Item = 
     let top = chain_for(platform, false).top();
     let (supplied, failing): (Vec<_>, Vec<_>) = missing.partition(|&entry| top.has(entry));
     let remedies = [
-        (supplied, "clshim emulates what it lacks."),
+        (supplied, "clshim supplies an emulation."),
         (failing, "Programs still start, and get an error from such a call."),
     ];
     remedies.into_iter().filter(|(entries, _)| !entries.is_empty()).map(|(entries, remedy)| {
