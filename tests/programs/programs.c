@@ -65,6 +65,7 @@ static void queries(void) {
 
 static void binaries(void) {
     cl_program program = built("-DN=1");
+    expect(program, 1);
     size_t size = INFO(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
     const unsigned char *binary = malloc(size);
     OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
