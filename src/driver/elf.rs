@@ -9,15 +9,17 @@ use libc::Elf32_Phdr as Segment;
 #[cfg(target_pointer_width = "64")]
 use libc::Elf64_Phdr as Segment;
 
-const PT_LOAD: u32 = 1;
-const PT_DYNAMIC: u32 = 2;
+use crate::api::{c_string, items};
+
+pub const PT_LOAD: u32 = 1;
+pub const PT_DYNAMIC: u32 = 2;
 const PT_GNU_RELRO: u32 = 0x6474_E552;
-const PF_W: u32 = 2;
+pub const PF_W: u32 = 2;
 const STT_FUNC: u8 = 2;
 
 const DT_PLTRELSZ: usize = 2;
-const DT_STRTAB: usize = 5;
-const DT_SYMTAB: usize = 6;
+pub const DT_STRTAB: usize = 5;
+pub const DT_SYMTAB: usize = 6;
 const DT_JMPREL: usize = 23;
 
 /// The 64-bit targets use relocations with an addend (`DT_RELA`), and the 32-bit ones without (`DT_REL`).
@@ -55,28 +57,45 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn containing(address: usize) -> Option<Self> {
-        unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
-            // SAFETY: the linker describes a loaded object, and `search` is what we passed below.
+    /// Shows `visit` the loaded objects in the order of loading, until it returns `true`. The linker is locked meanwhile.
+    fn each(mut visit: &mut dyn FnMut(Self) -> bool) {
+        unsafe extern "C" fn step(info: *mut libc::dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+            // SAFETY: the linker describes a loaded object, and `visit` is what we passed below.
             unsafe {
-                let (address, found) = &mut *search.cast::<(usize, Option<Object>)>();
                 let info = &*info;
-                if info.dlpi_phdr.is_null() {
-                    return 0;
-                }
-                let object = Object {
+                (*visit.cast::<&mut dyn FnMut(Object) -> bool>())(Object {
                     base: info.dlpi_addr as usize,
-                    path: if info.dlpi_name.is_null() { c"" } else { CStr::from_ptr(info.dlpi_name) },
-                    segments: slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
-                };
-                *found = object.contains(*address).then_some(object);
-                found.is_some().into()
+                    path: c_string(info.dlpi_name).unwrap_or_default(),
+                    segments: items(info.dlpi_phdr, info.dlpi_phnum.into()),
+                })
+                .into()
             }
         }
-        let mut search = (address, None);
-        // SAFETY: `visit` expects this type of data.
-        unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
-        search.1
+        // SAFETY: `step` expects this type of data.
+        unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visit).cast()) };
+    }
+
+    pub fn containing(address: usize) -> Option<Self> {
+        let mut found = None;
+        Self::each(&mut |object| {
+            found = object.contains(address).then_some(object);
+            found.is_some()
+        });
+        found
+    }
+
+    /// The objects that were loaded after the one that `is_marker` picks.
+    #[cfg(target_env = "gnu")]
+    pub fn loaded_after(is_marker: impl Fn(&Self) -> bool) -> Vec<Self> {
+        let mut later = None::<Vec<Self>>;
+        Self::each(&mut |object| {
+            match &mut later {
+                Some(later) => later.push(object),
+                None => later = is_marker(&object).then(Vec::new),
+            }
+            false
+        });
+        later.unwrap_or_default()
     }
 
     pub fn contains(&self, address: usize) -> bool {

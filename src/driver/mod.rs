@@ -2,6 +2,8 @@
 
 mod android;
 mod description;
+#[cfg(target_env = "gnu")]
+mod early_binding;
 mod elf;
 mod library;
 mod memory;

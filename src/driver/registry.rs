@@ -35,6 +35,10 @@ impl Machine for ThisProcess {
             _ => Ok(()),
         };
         pass_over_loader(&location.file)?;
+        // The loader above opens its own vendors whatever we do, and the search finds drivers that suit it.
+        #[cfg(target_env = "gnu")]
+        let _early = matches!(source, Source::Setting | Source::Registered)
+            .then(|| super::early_binding::load(&location.file));
         let library = Library::open(location)?;
         if location.sphal {
             pass_over_loader(library.path())?;

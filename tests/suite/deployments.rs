@@ -59,7 +59,6 @@ fn a_constructors_calls_to_its_own_names_reach_that_driver() {
 }
 
 #[test]
-#[ignore = "known fault: a constructor runs before its names can be rebound, so its calls go to ocl-icd"]
 fn a_constructors_calls_to_its_own_names_reach_that_driver_under_ocl_icd() {
     run_with_calls_from_a_constructor(Sandbox::new(Deployment::Icd));
 }
