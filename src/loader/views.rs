@@ -78,13 +78,23 @@ impl LoaderView {
             platforms.sort_by_cached_key(|platform| Reverse(types.map(|kind| platform.devices(kind).len())));
         }
         let always = settings::get().wrap == Wrap::Always;
-        let chains: Vec<_> = platforms
-            .into_iter()
-            .map(|p| chain_for(p, always || several && p.dispatch_table.is_none()))
-            .collect();
+        let wraps = |platform| always || several && !can_be_routed(platform, &platforms);
+        let chains: Vec<_> = platforms.iter().map(|&platform| chain_for(platform, wraps(platform))).collect();
         route::pass_through(chains.iter().copied().filter(|chain| !chain.wrapped).collect());
         Self { default: default_among(&chains), chains }
     }
+}
+
+/// Whether its driver's own handles lead to the right functions. One driver's platforms may share a table, and then
+/// their objects cannot be told apart, so only those that are just like the newest can do without wrappers.
+fn can_be_routed(platform: &DriverPlatform, all: &[&DriverPlatform]) -> bool {
+    let sharers = all.iter().filter(|other| other.dispatch_table == platform.dispatch_table);
+    let is_alike = |newest: &&DriverPlatform| {
+        newest.version == platform.version
+            && Entry::ALL.iter().all(|&entry| newest.table[entry] == platform.table[entry])
+    };
+    platform.dispatch_table.is_some()
+        && sharers.min_by_key(|other| Reverse(other.version)).is_some_and(is_alike)
 }
 
 fn default_among(chains: &[&'static Chain]) -> Option<&'static Chain> {

@@ -56,6 +56,11 @@ static void use(void) {
     names();
 }
 
+/* Uses a function of OpenCL 2.0 on the last platform. */
+static void pipe_on_last(void) {
+    OK(clReleaseMemObject(NEW(clCreatePipe, open_platform(platforms[count - 1]).context, 0, 4, 4, NULL)));
+}
+
 /* For two mocks whose handles are wrapped: one's object must not reach the other's driver. */
 static void mixed_up(void) {
     session a = open_platform(platforms[0]), b = open_platform(platforms[1]);
@@ -110,5 +115,5 @@ int main(int argc, char **argv) {
     OK(clGetPlatformIDs(COUNT(platforms) - 1, platforms, NULL));
     CHECK(platforms[count - 1] && !platforms[count]);
     RUN_CASE(CASE(names), CASE(default_platform), CASE(suffixes), CASE(handles), CASE(use), CASE(mixed_up),
-             CASE(table), CASE(loader_info));
+             CASE(pipe_on_last), CASE(table), CASE(loader_info));
 }

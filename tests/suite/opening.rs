@@ -155,3 +155,14 @@ fn one_process_may_use_us_as_an_icd_and_as_its_loader_in_either_order() {
     through(&sandbox, &[&library(), &ocl_icd()]).prints("Snapdragon;\nSnapdragon;\n");
     through(&sandbox, &[&ocl_icd(), &library()]).prints("Snapdragon;\nSnapdragon;\n");
 }
+
+#[test]
+fn platforms_that_share_a_table_keep_their_own_functions() {
+    let two = |deployment| Sandbox::new(deployment).driver(driver("mock_icd")).env("MOCK_DEVICES", "gpu,cpu");
+    two(Deployment::Linked).run("platforms", &["handles"]).prints("mock_icd own\nmock_icd+1 own\n");
+    let unlike = |deployment| two(deployment).env("MOCK_FIRST_VERSION", "1.2");
+    for deployment in [Deployment::OclIcd, Deployment::Linked] {
+        unlike(deployment).run("platforms", &["pipe_on_last"]).passes();
+    }
+    unlike(Deployment::Linked).run("platforms", &["handles"]).prints("mock_icd wrapped\nmock_icd+1 own\n");
+}

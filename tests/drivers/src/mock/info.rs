@@ -1,7 +1,7 @@
 //! The mock's answers to queries.
 
 use super::objects::Objects;
-use super::platform::{COMMAND_BUFFER_REVISION, NAME, OTHER_EXTENSIONS, Style, VERSION, style};
+use super::platform::{COMMAND_BUFFER_REVISION, NAME, OTHER_EXTENSIONS, Style, VERSION, setting, style};
 use crate::answer::{NameVersion, answer, answer_text, class_of_answer};
 use crate::constants::*;
 use crate::{Class, FUNCTIONS, Function, Kind, Word};
@@ -36,6 +36,9 @@ pub fn query(objects: &mut Objects, function: &Function, args: &[Word], query: u
             answer_text(args, &format!("{}+{}", *NAME, platform_number.unwrap()))
         }
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_DEVICE_NAME | CL_DEVICE_VENDOR => answer_text(args, &NAME),
+        CL_PLATFORM_VERSION if let (Some(0), Some(version)) = (platform_number, setting("FIRST_VERSION")) => {
+            answer_text(args, &format!("OpenCL {version} mock"))
+        }
         CL_PLATFORM_VERSION | CL_DEVICE_VERSION => answer_text(args, &format!("OpenCL {major}.{minor} mock")),
         CL_PLATFORM_PROFILE | CL_DEVICE_PROFILE => answer_text(args, "FULL_PROFILE"),
         CL_DRIVER_VERSION => answer_text(args, "1.0"),
