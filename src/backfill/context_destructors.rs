@@ -4,6 +4,7 @@
 //! that its error callback can no longer run. That is looked for after every release, since any may be the last.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -20,14 +21,27 @@ type ContextObject = Object<{ Context::KIND }>;
 /// How many milliseconds a driver's threads get to let go of commands that they have just finished.
 const PATIENCE: u32 = 50;
 
+/// Whichever thread drops it ends the context, and then runs the callbacks: fields are dropped in order.
 struct Watch {
     context: Held<{ Context::KIND }>,
     /// References that the application has taken since the watch began, and still has.
-    retains: usize,
-    callbacks: Vec<(Notify<Context>, usize)>,
+    retains: Mutex<usize>,
+    callbacks: Mutex<Callbacks>,
 }
 
-static WATCHES: Mutex<Vec<Watch>> = Mutex::new(Vec::new());
+struct Callbacks(Context, Vec<(Notify<Context>, usize)>);
+
+impl Drop for Callbacks {
+    fn drop(&mut self) {
+        for &(notify, user_data) in self.1.iter().rev() {
+            // SAFETY: the application gave them for this.
+            unsafe { notify(self.0, user_data as *mut c_void) };
+        }
+    }
+}
+
+/// Never held across a call into the driver, whose own locks may be held by a callback that is releasing something.
+static WATCHES: Mutex<Vec<Arc<Watch>>> = Mutex::new(Vec::new());
 static WATCHING: AtomicBool = AtomicBool::new(false);
 
 pub fn install(table: &mut Table, driver: &Driver) {
@@ -70,37 +84,32 @@ fn references(context: ContextObject) -> Result<u32, cl_int> {
 
 #[cold]
 fn destroy_unused() {
-    let mut watches = WATCHES.lock();
-    let unused: Vec<_> = watches.extract_if(.., |watch| references(*watch.context) == Ok(1)).collect();
-    WATCHING.store(!watches.is_empty(), Relaxed);
-    drop(watches);
-    for Watch { context, callbacks, .. } in unused {
-        let handle = context.handle;
-        drop(context);
-        for (notify, user_data) in callbacks.into_iter().rev() {
-            // SAFETY: the application gave them for this.
-            unsafe { notify(handle, user_data as *mut c_void) };
-        }
+    let all = WATCHES.lock().clone();
+    for unused in all.into_iter().filter(|watch| references(*watch.context) == Ok(1)) {
+        let mut watches = WATCHES.lock();
+        watches.retain(|watch| !Arc::ptr_eq(watch, &unused));
+        WATCHING.store(!watches.is_empty(), Relaxed);
     }
 }
 
-fn with_watch<R>(context: Context, act: impl FnOnce(&mut Watch) -> R) -> Option<R> {
+fn with_watch<R>(context: Context, act: impl FnOnce(&Watch) -> R) -> Option<R> {
     if !WATCHING.load(Relaxed) {
         return None;
     }
-    WATCHES.lock().iter_mut().find(|watch| watch.context.handle == context).map(act)
+    WATCHES.lock().iter().find(|watch| watch.context.handle == context).map(|watch| act(watch))
 }
 
 unsafe extern "C" fn clRetainContext(context: Context) -> cl_int {
-    with_watch(context, |watch| watch.retains += 1);
+    with_watch(context, |watch| *watch.retains.lock() += 1);
     // SAFETY: the argument is the application's own.
     status(|| unsafe { Ok((below(context)?.clRetainContext)(context)) })
 }
 
 unsafe extern "C" fn clReleaseContext(context: Context) -> cl_int {
     let retains = with_watch(context, |watch| {
-        let before = watch.retains;
-        watch.retains = before.saturating_sub(1);
+        let mut retains = watch.retains.lock();
+        let before = *retains;
+        *retains = before.saturating_sub(1);
         before
     });
     // SAFETY: the argument is the application's own.
@@ -177,10 +186,17 @@ unsafe extern "C" fn clSetContextDestructorCallback(
         if !can_be_watched(context)? {
             return Err(CL_INVALID_OPERATION);
         }
+        // Made before the lock is taken, and dropped after it is released.
+        let new = Arc::new(Watch {
+            context: context.hold()?,
+            retains: Mutex::new(0),
+            callbacks: Mutex::new(Callbacks(context.handle, Vec::new())),
+        });
         let mut watches = WATCHES.lock();
-        match watches.iter_mut().find(|watch| watch.context.handle == context.handle) {
-            Some(watch) => watch.callbacks.push(callback),
-            None => watches.push(Watch { context: context.hold()?, retains: 0, callbacks: vec![callback] }),
+        let known = watches.iter().find(|watch| watch.context.handle == context.handle);
+        known.unwrap_or(&new).callbacks.lock().1.push(callback);
+        if known.is_none() {
+            watches.push(new.clone());
         }
         WATCHING.store(true, Relaxed);
         Ok(CL_SUCCESS)
