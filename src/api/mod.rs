@@ -2,6 +2,7 @@
 
 #![allow(non_snake_case, non_camel_case_types, reason = "names follow the C API")]
 
+pub mod callback;
 mod constants;
 pub mod extensions;
 pub mod info;

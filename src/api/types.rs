@@ -44,8 +44,6 @@ impl<const KIND: Kind> Handle<KIND> {
 pub struct ErrorOut(*mut cl_int);
 
 impl ErrorOut {
-    pub const IGNORED: Self = Self(ptr::null_mut());
-
     /// # Safety
     /// `code` stays writable for as long as the result is used.
     pub unsafe fn new(code: *mut cl_int) -> Self {

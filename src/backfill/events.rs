@@ -140,30 +140,33 @@ unsafe extern "C" fn clSetEventCallback(
     notify: Option<EventNotify>,
     user_data: *mut c_void,
 ) -> cl_int {
-    type Callback = (EventNotify, *mut c_void);
-
-    unsafe extern "C" fn run(event: Event, status: cl_int, callback: *mut c_void) {
-        // SAFETY: it is the box made below, and the driver calls back once.
-        unsafe {
-            let (notify, user_data) = *Box::from_raw(callback.cast::<Callback>());
-            notify(event, status, user_data);
-        }
-        forget(event);
+    struct Pending {
+        event: Event,
+        notify: EventNotify,
+        user_data: *mut c_void,
     }
 
-    // SAFETY: the arguments are the application's own; a callback that is refused never runs.
+    impl Drop for Pending {
+        fn drop(&mut self) {
+            forget(self.event);
+        }
+    }
+
+    unsafe extern "C" fn run(event: Event, status: cl_int, lent: *mut c_void) {
+        // SAFETY: the driver hands back what it was lent, once, and the application's callback gets its own data.
+        unsafe {
+            let pending: Pending = callback::redeem(lent);
+            (pending.notify)(event, status, pending.user_data);
+        }
+    }
+
+    // SAFETY: the arguments are the application's own, but for a callback that suits its data.
     status(|| unsafe {
         let set = below(event)?.clSetEventCallback;
         let (Some(notify), Some(_)) = (notify, LABELS.find(event.0)) else {
             return Ok(set(event, when, notify, user_data));
         };
         LABELS.retain(event.0);
-        let callback = Box::<Callback>::into_raw(Box::new((notify, user_data)));
-        let code = set(event, when, Some(run), callback.cast());
-        if code != CL_SUCCESS {
-            drop(Box::from_raw(callback));
-            forget(event);
-        }
-        Ok(code)
+        Ok(callback::lend(Pending { event, notify, user_data }, |lent| set(event, when, Some(run), lent)))
     })
 }

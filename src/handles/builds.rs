@@ -107,8 +107,9 @@ pub(super) unsafe extern "C" fn clLinkProgram(
     }
     error.or_report(|| {
         let mut call = Call::on(context)?;
-        // The callback may see the program before the call returns it.
+        // The callback may see the program, and even release it, before the call returns it.
         let program = call.subject.child(Program::NULL);
+        let _program = program.link();
         let mut raw = Program::NULL;
         let outcome = Pending::lend(program, (notify, data), on_linked as _, |notify, data| {
             let function = call.chain.driver.clLinkProgram;

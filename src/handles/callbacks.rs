@@ -1,19 +1,16 @@
 //! Callbacks, which must be given the wrapper even after the application has released it.
 
 use std::ffi::c_void;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::travel::{Call, Translated, translate};
 use super::{Link, Wrapper};
 use crate::api::*;
 
-/// An application's callback while the driver has it. The driver's `user_data` is a counted pointer to this.
+/// An application's callback while the driver has it.
 pub(super) struct Pending<F> {
     notify: F,
-    user_data: usize,
-    pub subject: Link,
-    fired: AtomicBool,
+    user_data: *mut c_void,
+    subject: Link,
 }
 
 impl<F: Copy> Pending<F> {
@@ -25,24 +22,10 @@ impl<F: Copy> Pending<F> {
         call: impl FnOnce(Translated<Option<F>>, *mut c_void) -> Result<cl_int, cl_int>,
     ) -> Result<cl_int, cl_int> {
         let Some(notify) = notify else { return call(Translated(None), user_data) };
-        let pending = Arc::new(Self {
-            notify,
-            user_data: user_data as usize,
-            subject: subject.link(),
-            fired: false.into(),
-        });
-        let lent = Arc::into_raw(pending.clone());
-        let result = call(Translated(Some(trampoline)), lent.cast_mut().cast());
-        // A build that fails still calls back, and some drivers call back before they refuse the arguments.
-        let accepted = matches!(
-            result,
-            Ok(CL_SUCCESS | CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE)
-        );
-        if !accepted && !pending.fired.load(Ordering::Acquire) {
-            // SAFETY: the driver refused the callback, so its count is ours again.
-            drop(unsafe { Arc::from_raw(lent) });
-        }
-        result
+        // A callback that comes at once may release the object while the call still uses its wrapper.
+        let _subject = subject.link();
+        let pending = Self { notify, user_data, subject: subject.link() };
+        Ok(callback::lend(pending, |lent| status(|| call(Translated(Some(trampoline)), lent))))
     }
 
     /// Runs `call` with the application's callback, the wrapper and the application's data.
@@ -51,9 +34,8 @@ impl<F: Copy> Pending<F> {
     /// `lent` came from `lend` with this `F`, and fires only once.
     pub unsafe fn fire(lent: *mut c_void, call: impl FnOnce(F, &'static Wrapper, *mut c_void)) {
         // SAFETY: the caller's promise.
-        let pending = unsafe { Arc::from_raw(lent.cast_const().cast::<Self>()) };
-        pending.fired.store(true, Ordering::Release);
-        call(pending.notify, *pending.subject, pending.user_data as *mut c_void);
+        let pending: Self = unsafe { callback::redeem(lent) };
+        call(pending.notify, *pending.subject, pending.user_data);
     }
 }
 
