@@ -2,12 +2,13 @@
 
 #![allow(non_snake_case, non_camel_case_types, reason = "names follow the C API")]
 
-pub mod callback;
+pub(crate) mod callback;
 mod constants;
 pub mod extensions;
 pub mod info;
 mod list;
 mod missing;
+pub(crate) mod object;
 mod table;
 mod types;
 mod version;

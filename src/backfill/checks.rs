@@ -6,8 +6,8 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::slice;
 
-use super::object::Object;
 use crate::api::info::Answer;
+use crate::api::object::Object;
 use crate::api::*;
 
 const CL_MEM_IMMUTABLE_EXT: u64 = 1 << 6;

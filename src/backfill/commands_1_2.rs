@@ -4,8 +4,8 @@ use std::ffi::c_void;
 
 use super::checks::{self, Target};
 use super::events::{HeldEvent, hand_over, raw_list, wait_list};
-use super::object::{Held, Object};
 use super::{Driver, supply};
+use crate::api::object::{Held, Object};
 use crate::api::*;
 
 type QueueObject = Object<{ Queue::KIND }>;

@@ -12,8 +12,8 @@ use std::{ptr, thread};
 
 use parking_lot::Mutex;
 
-use super::object::{Counter, Held, Object, methods};
 use super::{Driver, below};
+use crate::api::object::{Counter, Held, Object, methods};
 use crate::api::*;
 
 type ContextObject = Object<{ Context::KIND }>;

@@ -4,9 +4,9 @@ use std::ffi::c_void;
 use std::ptr;
 
 use super::events::hand_over;
-use super::object::Object;
 use super::properties::SAMPLER_PROPERTIES;
 use super::{Driver, below};
+use crate::api::object::Object;
 use crate::api::*;
 
 /// Says whether any of them needs its event labelled.

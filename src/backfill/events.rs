@@ -6,10 +6,10 @@ use std::{mem, ptr};
 
 use parking_lot::Mutex;
 
-use super::object::Held;
 use super::registry::Registry;
 use super::{below, context_destructors};
 use crate::api::info::Reply;
+use crate::api::object::Held;
 use crate::api::*;
 
 pub type HeldEvent = Held<{ Event::KIND }>;

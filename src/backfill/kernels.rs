@@ -11,9 +11,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use parking_lot::Mutex;
 
 use super::arguments::{Arguments, Place, SETTERS};
-use super::object::{Held, Object};
 use super::registry::Registry;
 use super::{Driver, below, context_destructors, supply};
+use crate::api::object::{Held, Object};
 use crate::api::*;
 
 #[derive(Default)]

@@ -12,7 +12,6 @@ mod context_destructors;
 mod deprecated;
 mod events;
 mod kernels;
-mod object;
 mod objects_1_2;
 mod properties;
 mod registry;
@@ -20,6 +19,7 @@ mod registry;
 mod tests;
 mod twins;
 
+use crate::api::object::Object;
 use crate::api::*;
 use crate::chain::{Chain, STAGES, Stage};
 use crate::driver::DriverPlatform;
@@ -89,4 +89,15 @@ unsafe fn below<const KIND: Kind>(handle: Handle<KIND>) -> Result<&'static Table
 /// The table that this stage made, through which one emulation uses another.
 fn mended(chain: &Chain) -> &Table {
     chain.below(STAGES[Stage::Backfill as usize + 1])
+}
+
+impl<const KIND: Kind> Object<KIND> {
+    /// An object of the application's, with the table that this stage made for its driver.
+    ///
+    /// # Safety
+    /// `handle` is null or valid, and stays so while the result is used.
+    unsafe fn of(handle: Handle<KIND>) -> Result<Self, cl_int> {
+        // SAFETY: the caller's promise.
+        Ok(Self { table: mended(unsafe { route::chain_of(handle) }?), handle })
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::ffi::c_void;
 
-use super::object::{Counter, Object};
 use super::{Driver, below, supply};
+use crate::api::object::{Counter, Object};
 use crate::api::*;
 
 pub fn install(table: &mut Table, driver: &Driver) {

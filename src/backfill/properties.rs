@@ -5,8 +5,8 @@
 
 use std::ffi::c_void;
 
-use super::object::Object;
 use super::{Driver, below, supply};
+use crate::api::object::Object;
 use crate::api::*;
 
 pub fn install(table: &mut Table, driver: &Driver) {

@@ -5,10 +5,10 @@ use std::{ptr, slice};
 
 use super::plan::Command;
 use super::{CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, State};
+use crate::api::object::Held;
 use crate::api::*;
 use crate::backfill::checks::*;
 use crate::backfill::events::raw_list;
-use crate::backfill::object::Held;
 use crate::backfill::{kernels, properties};
 
 /// Defines recording functions by their own parameters. The others, and the rules for them, are common to all.

@@ -7,10 +7,10 @@ use smallvec::SmallVec;
 
 use super::plan::{Command, Plan};
 use super::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR, State, is_in_order};
+use crate::api::object::Object;
 use crate::api::*;
 use crate::backfill::checks::require;
 use crate::backfill::events::{HeldEvent, hand_over, raw_list, wait_list};
-use crate::backfill::object::Object;
 
 /// Keep two threads' replays on one in-order queue from mingling. A callback may replay from within a replay.
 static TURNS: [ReentrantMutex<()>; 61] = [const { ReentrantMutex::new(()) }; 61];

@@ -3,10 +3,8 @@
 use std::ffi::c_void;
 use std::ops::Deref;
 
-use super::mended;
-use crate::api::info::{Answer, Query};
-use crate::api::*;
-use crate::route::chain_of;
+use super::info::{Answer, Query};
+use super::*;
 
 /// The functions that every kind of object has.
 pub struct Methods {
@@ -43,19 +41,10 @@ pub struct Object<const KIND: Kind> {
 }
 
 impl<const KIND: Kind> Object<KIND> {
-    /// An object of the application's, with the table that this stage made for its driver.
-    ///
-    /// # Safety
-    /// `handle` is null or valid, and stays so while the result is used.
-    pub unsafe fn of(handle: Handle<KIND>) -> Result<Self, cl_int> {
-        // SAFETY: the caller's promise.
-        Ok(Self { table: mended(unsafe { chain_of(handle) }?), handle })
-    }
-
     /// Another object of the same driver.
     ///
     /// # Safety
-    /// As for [`Self::of`].
+    /// `handle` is null or valid, and stays so while the result is used.
     pub unsafe fn sibling<const OTHER: Kind>(&self, handle: Handle<OTHER>) -> Result<Object<OTHER>, cl_int> {
         // Drivers leave the test for NULL to the loader.
         if handle.is_null() { Err(OTHER) } else { Ok(Object { table: self.table, handle }) }
