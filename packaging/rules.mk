@@ -27,9 +27,12 @@ dist: release android
 	packaging/android/package
 	$(foreach build,$(ANDROID_ABIS),packaging/debian/package $(build) &&) packaging/debian/package host
 
+# On Android that lint fires even where the initialiser is `const`.
+ANDROID_LINTS := --deny warnings --allow clippy::missing_const_for_thread_local
+
 test-android: android
-	packaging/cross/cargo aarch64-linux-android clippy --package clshim -- --deny warnings
-	packaging/cross/cargo armv7-linux-androideabi clippy --package clshim -- --deny warnings
+	packaging/cross/cargo aarch64-linux-android clippy --package clshim -- $(ANDROID_LINTS)
+	packaging/cross/cargo armv7-linux-androideabi clippy --package clshim -- $(ANDROID_LINTS)
 
 test-cross: setup
 	tests/cross/aarch64
