@@ -30,7 +30,7 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static C
     let bottom = if wrapped { handles::unwrapping_table(platform) } else { platform.table.clone() };
     let chain = Chain::new(platform, wrapped, bottom, |stage, table| match stage {
         Stage::Backfill => backfill::install(table, platform),
-        Stage::Program => program::install(table),
+        Stage::Program => program::install(table, platform),
         Stage::Presentation => {
             presentation::install(table, wrapped);
             if wrapped {

@@ -126,7 +126,7 @@ unsafe fn add_kernel(record: Option<&Arc<Record>>, kernel: Kernel) -> Kernel {
     if let Some(record) = record.filter(|_| !kernel.is_null()) {
         registry::add(record, kernel);
         // SAFETY: the caller's promise.
-        unsafe { cache::save_at_next_quiet_point(record, kernel) };
+        unsafe { cache::kernel_made(record, kernel) };
     }
     kernel
 }

@@ -24,9 +24,10 @@ use std::panic::{self, AssertUnwindSafe};
 
 pub use self::compiler::is_clspv;
 use crate::api::*;
+use crate::driver::DriverPlatform;
 use crate::settings::{self, Repair};
 
-pub fn install(table: &mut Table) {
+pub fn install(table: &mut Table, platform: &DriverPlatform) {
     // A function that the driver lacks stays missing.
     macro_rules! replace {
         ($($module:ident: $($name:ident),*;)*) => {$($(
@@ -35,7 +36,7 @@ pub fn install(table: &mut Table) {
             }
         )*)*};
     }
-    use cache::quiet_points;
+    use cache::{launches, quiet_points};
 
     let settings = settings::get();
     let edits =
@@ -62,6 +63,9 @@ pub fn install(table: &mut Table) {
             queries: clGetKernelArgInfo;
             quiet_points: clFinish, clWaitForEvents, clEnqueueSVMMap, clEnqueueMapBuffer, clEnqueueMapImage;
             quiet_points: clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage;
+        }
+        if cache::pocl::is_fragile(platform) {
+            replace! { launches: clEnqueueNDRangeKernel; }
         }
     }
 }

@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
     cl_program program = clCreateProgramWithSource(s.context, 1, &source, &length, &status);
     if (!status) status = clBuildProgram(program, 0, NULL, argc > 2 ? argv[2] : NULL, NULL, NULL);
     if (!status) kernel = clCreateKernel(program, "run", &status);
+    if (getenv("TEST_ALSO_MAKE")) OK(clReleaseKernel(NEW(clCreateKernel, program, getenv("TEST_ALSO_MAKE"))));
     if (!status) status = try_kernel(s, kernel, out);
     if (status) printf("error %d\n", status);
     for (int i = 0; i < ITEMS && !status; i++) printf("%u%c", out[i], i == ITEMS - 1 ? '\n' : ' ');

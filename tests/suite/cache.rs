@@ -274,6 +274,7 @@ fn a_kernel_that_is_not_used_gets_no_chance_to_crash_pocl() {
         kernel void unused(global int *a) { a[0] = f(a[1]); }";
     fs::write(sandbox.path("kernel.cl"), [KERNEL, unused].concat()).unwrap();
     assert!(!start(&sandbox));
+    assert!(!start(&sandbox.env("TEST_ALSO_MAKE", "unused")));
 }
 
 #[test]

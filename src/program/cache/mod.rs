@@ -5,7 +5,8 @@ mod entry;
 pub mod folder;
 mod identity;
 mod inputs;
-mod pocl;
+pub(super) mod launches;
+pub(super) mod pocl;
 pub(super) mod quiet_points;
 mod saving;
 mod slot;
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 pub(super) use answers::Answers;
 pub use saving::Unsaved;
-pub(super) use saving::{save_at_next_quiet_point, save_at_release};
+pub(super) use saving::{kernel_made, save_at_release};
 
 use self::entry::Entry;
 use self::slot::{Slot, Standing};

@@ -8,6 +8,7 @@ use memchr::memmem;
 use twox_hash::XxHash3_128;
 
 use crate::api::*;
+use crate::driver::DriverPlatform;
 use crate::program::record::Record;
 
 /// PoCL 3.1 writes a file named after each kernel when it is asked for binaries, and aborts if the name does not fit.
@@ -17,15 +18,19 @@ const MAX_KERNEL_NAME: usize = 240;
 const FIRST_STURDY_VERSION: u32 = 7;
 
 /// PoCL compiles every kernel of a program before it gives a binary, even one that the application has no use for.
-/// An old one is spared that unless it has no cache of its own to fall back on. `made` names the application's kernels.
-pub fn may_fetch(record: &Record, made: &[Vec<u8>]) -> bool {
+/// An old one gets only kernels that it has launched, unless it has no cache of its own to fall back on.
+pub fn is_fragile(platform: &DriverPlatform) -> bool {
+    major_version(&platform.text(CL_PLATFORM_VERSION)).is_some_and(|major| major < FIRST_STURDY_VERSION)
+        && env::var_os("POCL_KERNEL_CACHE").is_none_or(|value| value != "0")
+}
+
+/// `used` names the kernels that the application has used.
+pub fn may_fetch(record: &Record, used: &[Vec<u8>]) -> bool {
     let twin = record.twin();
     let names = info::bytes(record.serving(&twin).info(CL_PROGRAM_KERNEL_NAMES)).unwrap_or_default();
-    let is_fragile = major_version(&record.chain.platform.text(CL_PLATFORM_VERSION))
-        .is_some_and(|major| major < FIRST_STURDY_VERSION)
-        && env::var_os("POCL_KERNEL_CACHE").is_none_or(|value| value != "0");
+    let is_fragile = is_fragile(record.chain.platform);
     let is_safe =
-        |name: &[u8]| name.len() <= MAX_KERNEL_NAME && (!is_fragile || made.iter().any(|made| made == name));
+        |name: &[u8]| name.len() <= MAX_KERNEL_NAME && (!is_fragile || used.iter().any(|used| used == name));
     names.split(|&byte| byte == b';').filter(|name| !name.is_empty()).all(is_safe)
 }
 

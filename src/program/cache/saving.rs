@@ -24,6 +24,8 @@ const MAX_FETCHES: u32 = 2;
 
 static WAITING: Mutex<Vec<Weak<Record>>> = Mutex::new(Vec::new());
 static ANY_WAITING: AtomicBool = AtomicBool::new(false);
+/// Whether any build has missed the cache. Until then there is nothing to watch for.
+static ANY_MISS: AtomicBool = AtomicBool::new(false);
 /// Set when the process exits or the disk fails.
 static STOPPED: AtomicBool = AtomicBool::new(false);
 
@@ -32,7 +34,7 @@ pub struct Unsaved {
     build_time: Duration,
     process: u32,
     thread: usize,
-    /// The names of the kernels that the application has made.
+    /// The names of the kernels that the application has used: made, or on a fragile driver launched.
     kernels: Vec<Vec<u8>>,
     is_waiting: bool,
 }
@@ -45,6 +47,7 @@ fn this_thread() -> usize {
 impl Unsaved {
     pub(super) fn new(key: Vec<u8>, build_time: Duration) -> Self {
         stop_at_exit();
+        ANY_MISS.store(true, Ordering::Relaxed);
         Self {
             key,
             build_time,
@@ -76,7 +79,17 @@ fn stop_at_exit() {
 
 /// # Safety
 /// `kernel` has just been made from the record's program.
-pub unsafe fn save_at_next_quiet_point(record: &Arc<Record>, kernel: Kernel) {
+pub unsafe fn kernel_made(record: &Arc<Record>, kernel: Kernel) {
+    let is_unsaved = record.state.lock().unsaved.is_some();
+    if is_unsaved && !pocl::is_fragile(record.chain.platform) {
+        // SAFETY: the caller's promise.
+        unsafe { save_at_next_quiet_point(record, kernel) };
+    }
+}
+
+/// # Safety
+/// `kernel` is a live kernel of the record's program.
+pub(super) unsafe fn save_at_next_quiet_point(record: &Arc<Record>, kernel: Kernel) {
     if record.state.lock().unsaved.is_none() {
         return;
     }
@@ -97,6 +110,10 @@ pub unsafe fn save_at_next_quiet_point(record: &Arc<Record>, kernel: Kernel) {
         waiting.push(Arc::downgrade(record));
         ANY_WAITING.store(true, Ordering::Relaxed);
     }
+}
+
+pub(super) fn has_any_missed() -> bool {
+    ANY_MISS.load(Ordering::Relaxed)
 }
 
 #[inline(always)]
