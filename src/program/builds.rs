@@ -2,9 +2,8 @@
 
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::job::{Callback, Headers, Job, leaves_a_mark, was_taken};
+use super::job::{Callback, Headers, Job, leaves_a_mark};
 use super::options::{Options, Step};
 use super::record::{Record, Twin};
 use super::strategy::{self, Plan};
@@ -141,7 +140,7 @@ unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl
         Plan::Done(code, twin) => {
             let replaced = leaves_a_mark(code).then(|| adopt(twin));
             drop((turn, replaced));
-            if let Some(notify) = notify.filter(|_| was_taken(code)) {
+            if let Some(notify) = notify.filter(|_| callback::is_due(code)) {
                 // SAFETY: the caller's promise.
                 unsafe { notify(record.original.handle, data) };
             }
@@ -152,7 +151,7 @@ unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl
             let earlier = adopt(twin.clone());
             let _turn = notify.is_none().then_some(turn);
             let code = match (twin, notify) {
-                (Some(twin), Some(notify)) => Relay::run(record, twin, job, notify, data),
+                (Some(twin), Some(notify)) => Relay::run(record, &twin, job, notify, data),
                 (twin, _) => job.run(record.serving(&twin), (notify, data)),
             };
             if !leaves_a_mark(code) {
@@ -166,39 +165,30 @@ unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl
 /// Gives the application's callback its own handle when the driver has built the twin.
 struct Relay {
     record: Arc<Record>,
-    twin: Arc<Twin>,
+    /// A rebuild may replace it in the record before the driver has finished with it.
+    _twin: Arc<Twin>,
     notify: Notify<Program>,
-    data: usize,
-    fired: AtomicBool,
+    data: *mut c_void,
 }
 
 impl Relay {
     fn run(
         record: &Arc<Record>,
-        twin: Arc<Twin>,
+        twin: &Arc<Twin>,
         job: &Job,
         notify: Notify<Program>,
         data: *mut c_void,
     ) -> cl_int {
         registry::pin(record);
-        let relay =
-            Arc::new(Self { record: record.clone(), twin, notify, data: data as usize, fired: false.into() });
-        let lent = Arc::into_raw(relay.clone());
-        let code = job.run(&relay.twin.program, (Some(Self::fire), lent.cast_mut().cast()));
-        // Some drivers call back even when they refuse the call.
-        if !was_taken(code) && !relay.fired.load(Ordering::Acquire) {
-            // SAFETY: the driver refused the callback, so its count is ours again.
-            drop(unsafe { Arc::from_raw(lent) });
-        }
-        code
+        let relay = Self { record: record.clone(), _twin: twin.clone(), notify, data };
+        callback::lend(relay, |lent| job.run(&twin.program, (Some(Self::fire), lent)))
     }
 
     unsafe extern "C" fn fire(_twin: Program, lent: *mut c_void) {
         // SAFETY: the driver hands back what it was lent, once, and the application's callback gets its own data.
         unsafe {
-            let relay = Arc::from_raw(lent.cast_const().cast::<Self>());
-            relay.fired.store(true, Ordering::Release);
-            (relay.notify)(relay.record.original.handle, relay.data as *mut c_void);
+            let relay: Self = callback::redeem(lent);
+            (relay.notify)(relay.record.original.handle, relay.data);
         }
     }
 }

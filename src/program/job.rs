@@ -31,7 +31,7 @@ fn start<T>(list: &[T]) -> *const T {
 
 impl Job<'_> {
     pub fn run(&self, program: &Held, (notify, data): Callback) -> cl_int {
-        let Held { table, handle, .. } = *program;
+        let (table, handle) = (program.table, program.handle);
         let (count, devices, options) =
             (self.devices.len() as u32, start(self.devices), self.options.pointer());
         // SAFETY: the program is alive, and the rest is the application's or stands in for it exactly.
@@ -53,11 +53,6 @@ impl Job<'_> {
 /// Whether the compiler found fault with the source.
 pub fn is_failure(code: cl_int) -> bool {
     matches!(code, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE)
-}
-
-/// Whether the driver took the call, so that its callback is due.
-pub fn was_taken(code: cl_int) -> bool {
-    code == CL_SUCCESS || is_failure(code)
 }
 
 /// Whether the program now has a new status and log. Drivers have codes of their own for a build that fails.

@@ -5,7 +5,8 @@ use std::ffi::{c_char, c_void};
 use super::lifetime::on_serving;
 use super::record::{Origin, Record};
 use super::registry;
-use crate::api::info::{Query, Reply};
+use crate::api::info::Reply;
+use crate::api::object::Object;
 use crate::api::*;
 use crate::chain::Stage;
 use crate::route::chain_of;
@@ -21,9 +22,7 @@ pub(super) unsafe extern "C" fn clGetProgramInfo(
     status(|| unsafe {
         let reply = Reply::new(room, value, size);
         on_serving(program, |table, serving, record| {
-            let ask = |program, name| {
-                move |room, value, size| (table.clGetProgramInfo)(program, name, room, value, size)
-            };
+            let ask = |handle: Program, name| Object { table, handle }.query(name);
             let others =
                 |program| info::value::<u32>(ask(program, name)).map(|count| count.saturating_sub(1));
             Ok(match name {
@@ -82,13 +81,6 @@ pub(super) unsafe extern "C" fn clGetProgramBuildInfo(
     })
 }
 
-/// # Safety
-/// `kernel` is a handle that `table` accepts.
-pub(super) unsafe fn kernel_info(table: &Table, kernel: Kernel, name: u32) -> impl Query {
-    // SAFETY: the caller's promise.
-    move |room, value, size| unsafe { (table.clGetKernelInfo)(kernel, name, room, value, size) }
-}
-
 pub(super) unsafe extern "C" fn clGetKernelInfo(
     kernel: Kernel,
     name: u32,
@@ -99,7 +91,7 @@ pub(super) unsafe extern "C" fn clGetKernelInfo(
     // SAFETY: the arguments are the application's own.
     status(|| unsafe {
         let chain = chain_of(kernel)?;
-        let ask = |name| kernel_info(chain.below(Stage::Program), kernel, name);
+        let ask = |name| Object { table: chain.below(Stage::Program), handle: kernel }.query(name);
         let reply = Reply::new(room, value, size);
         if matches!(name, CL_KERNEL_PROGRAM | CL_KERNEL_ATTRIBUTES)
             && let Some(record) = registry::find(chain, kernel)
@@ -136,7 +128,7 @@ pub(super) unsafe extern "C" fn clGetKernelArgInfo(
         else {
             return Ok(ask_driver());
         };
-        let function = info::bytes(kernel_info(table, kernel, CL_KERNEL_FUNCTION_NAME))?;
+        let function = info::bytes(Object { table, handle: kernel }.query(CL_KERNEL_FUNCTION_NAME))?;
         if let Some(answer) = answers.about_argument(&function, index, name) {
             return Ok(Reply::new(room, value, size).list(answer));
         }

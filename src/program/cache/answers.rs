@@ -2,9 +2,10 @@
 
 use std::collections::BinaryHeap;
 
+use crate::api::object::Object;
 use crate::api::*;
 use crate::program::held::Held;
-use crate::program::queries::{kernel_info, own_build_info};
+use crate::program::queries::own_build_info;
 use crate::program::record::Record;
 
 const ABOUT_BUILD: [u32; 2] = [CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BUILD_OPTIONS];
@@ -40,7 +41,7 @@ impl Answers {
         // Before OpenCL 1.2 there is nothing to ask about kernels.
         if record.chain.platform.version >= Version::new(1, 2) {
             answers
-                .add((CL_PROGRAM_KERNEL_NAMES, 0, &[]), info::list(program.info(CL_PROGRAM_KERNEL_NAMES)))?;
+                .add((CL_PROGRAM_KERNEL_NAMES, 0, &[]), info::list(program.query(CL_PROGRAM_KERNEL_NAMES)))?;
             answers.add_kernels(program)?;
         }
         Ok(answers.sorted())
@@ -67,31 +68,25 @@ impl Answers {
     /// Makes them one by one: after `clCreateKernelsInProgram`, rusticl 22 miscounts and refuses every rebuild.
     fn add_kernels(&mut self, program: &Held) -> Result<(), cl_int> {
         let table = program.table;
-        let names = info::bytes(program.info(CL_PROGRAM_KERNEL_NAMES))?;
+        let names = info::bytes(program.query(CL_PROGRAM_KERNEL_NAMES))?;
         for name in names.split(|&byte| byte == b';').filter(|name| !name.is_empty()) {
             let terminated = [name, b"\0"].concat();
-            // SAFETY: the program is alive, and the kernel until we release it.
-            unsafe {
-                let kernel = created(|error| {
-                    (table.clCreateKernel)(program.handle, terminated.as_ptr().cast(), error)
-                })?;
-                let added = self.add_kernel(table, kernel, name);
-                (table.clReleaseKernel)(kernel);
-                added?;
-            }
+            // SAFETY: the program is alive, and the name has a terminator.
+            let kernel = unsafe {
+                program
+                    .create(|error| (table.clCreateKernel)(program.handle, terminated.as_ptr().cast(), error))
+            }?;
+            self.add_kernel(*kernel, name)?;
         }
         Ok(())
     }
 
-    /// # Safety
-    /// `kernel` is alive, and `table` accepts it.
-    unsafe fn add_kernel(&mut self, table: &Table, kernel: Kernel, function: &[u8]) -> Result<(), cl_int> {
-        // SAFETY: the caller's promise.
-        let ask = |name| unsafe { kernel_info(table, kernel, name) };
+    fn add_kernel(&mut self, kernel: Object<{ Kernel::KIND }>, function: &[u8]) -> Result<(), cl_int> {
+        let (table, ask) = (kernel.table, |name| kernel.query(name));
         let ask_argument = |index, name| {
-            // SAFETY: the caller's promise.
+            // SAFETY: an object's table accepts its handle.
             info::list(|room, value, size| unsafe {
-                (table.clGetKernelArgInfo)(kernel, index, name, room, value, size)
+                (table.clGetKernelArgInfo)(kernel.handle, index, name, room, value, size)
             })
         };
         self.add((CL_KERNEL_ATTRIBUTES, 0, function), info::list(ask(CL_KERNEL_ATTRIBUTES)))?;
@@ -118,7 +113,7 @@ impl Answers {
     /// Whether a program made from the binaries can stand in for the one that gave these answers.
     pub(super) fn check_against(&self, record: &Record, loaded: &Held) -> Result<(), cl_int> {
         if let Some(names) = self.get(CL_PROGRAM_KERNEL_NAMES, 0, &[])
-            && info::list::<u8>(loaded.info(CL_PROGRAM_KERNEL_NAMES))? != names
+            && info::list::<u8>(loaded.query(CL_PROGRAM_KERNEL_NAMES))? != names
         {
             return Err(CL_INVALID_BINARY);
         }

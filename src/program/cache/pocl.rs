@@ -27,7 +27,7 @@ pub fn is_fragile(platform: &DriverPlatform) -> bool {
 /// `used` names the kernels that the application has used.
 pub fn may_fetch(record: &Record, used: &[Vec<u8>]) -> bool {
     let twin = record.twin();
-    let names = info::bytes(record.serving(&twin).info(CL_PROGRAM_KERNEL_NAMES)).unwrap_or_default();
+    let names = info::bytes(record.serving(&twin).query(CL_PROGRAM_KERNEL_NAMES)).unwrap_or_default();
     let is_fragile = is_fragile(record.chain.platform);
     let is_safe =
         |name: &[u8]| name.len() <= MAX_KERNEL_NAME && (!is_fragile || used.iter().any(|used| used == name));

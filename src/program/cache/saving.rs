@@ -14,9 +14,9 @@ use parking_lot::Mutex;
 use super::entry::Entry;
 use super::slot::{Slot, Standing};
 use super::{Answers, folder, identity, pocl};
+use crate::api::object::Object;
 use crate::api::*;
 use crate::program::guarded;
-use crate::program::queries::kernel_info;
 use crate::program::record::Record;
 
 /// After this many processes have died while fetching a program's binaries, the fetch is taken for the cause.
@@ -93,9 +93,8 @@ pub(super) unsafe fn save_at_next_quiet_point(record: &Arc<Record>, kernel: Kern
     if record.state.lock().unsaved.is_none() {
         return;
     }
-    // SAFETY: the caller's promise.
-    let name = info::bytes(unsafe { kernel_info(record.original.table, kernel, CL_KERNEL_FUNCTION_NAME) })
-        .unwrap_or_default();
+    let kernel = Object { table: record.original.table, handle: kernel };
+    let name = info::bytes(kernel.query(CL_KERNEL_FUNCTION_NAME)).unwrap_or_default();
     let is_new = record.state.lock().unsaved.as_mut().is_some_and(|unsaved| {
         !unsaved.kernels.contains(&name) && {
             unsaved.kernels.push(name);
@@ -159,7 +158,7 @@ fn is_built(record: &Record) -> bool {
     let succeeded =
         |&device| info::value(program.build_info(device, CL_PROGRAM_BUILD_STATUS)) == Ok(CL_BUILD_SUCCESS);
     record.devices.iter().all(succeeded)
-        && info::list(program.info(CL_PROGRAM_DEVICES))
+        && info::list(program.query(CL_PROGRAM_DEVICES))
             .is_ok_and(|devices: Vec<Device>| devices == record.devices)
 }
 
