@@ -133,8 +133,7 @@ pub(super) unsafe extern "C" fn clLinkProgram(
 /// The callback suits its data.
 unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl_int {
     let turn = record.turn.lock();
-    let plan = guarded(|| strategy::plan(record, job, notify.is_some()))
-        .unwrap_or_else(|| Plan::Pass(record.twin()));
+    let plan = guarded(|| strategy::plan(record, job, notify.is_some())).unwrap_or(Plan::Pass(None));
     let adopt = |twin| record.adopt(twin, job.targets(&record.devices), job.options.hidden());
     match plan {
         Plan::Done(code, twin) => {

@@ -23,19 +23,19 @@ pub fn plan(record: &Record, job: &Job, calls_back: bool) -> Plan {
         let state = record.state.lock();
         (state.built.clone(), state.kernels > 0, state.may_be_building)
     };
-    if has_kernels && built.twin.is_some() {
-        return Plan::Done(CL_INVALID_OPERATION, None);
-    }
     let targets = job.targets(&record.devices);
     let is_building = |&device: &Device| {
         info::value(record.serving(&built.twin).build_info(device, CL_PROGRAM_BUILD_STATUS))
             == Ok(CL_BUILD_IN_PROGRESS)
     };
+    let is_busy = has_kernels || may_be_building && targets.iter().any(is_building);
+    // The driver might find a twin free by now, and a twin that is built again ignores or misreads new options.
+    if is_busy && built.twin.is_some() {
+        return Plan::Done(CL_INVALID_OPERATION, None);
+    }
     record.state.lock().unsaved = None;
-
-    let plan = if has_kernels || record.source.is_none() || may_be_building && targets.iter().any(is_building)
-    {
-        Plan::Pass(built.twin)
+    let plan = if is_busy || record.source.is_none() {
+        Plan::Pass(None)
     } else if built.devices.iter().any(|(device, _)| !targets.contains(device)) {
         beside_other_devices(record, built.twin)
     } else if may_be_building {

@@ -163,6 +163,18 @@ static void callback(void) {
     EQUAL(heard.calls, 2);
 }
 
+/* A rebuild that comes too soon may be refused, but must not leave the earlier options in force. */
+static void hasty_rebuild(void) {
+    sem_init(&heard.done, 0, 0);
+    heard.program = from_text(source);
+    OK(clBuildProgram(heard.program, 0, NULL, "-DN=1", on_built, &heard));
+    sem_wait(&heard.done);
+    expect(heard.program, 1);
+    cl_int status = clBuildProgram(heard.program, 0, NULL, "-DN=2", NULL, NULL);
+    if (status != CL_SUCCESS) EQUAL(status, CL_INVALID_OPERATION);
+    expect(heard.program, status == CL_SUCCESS ? 2 : 1);
+}
+
 /* The fault is once in a unit's source, and once in an embedded header. */
 static void linking(void) {
     char text[256];
@@ -244,5 +256,5 @@ int main(int argc, char **argv) {
         "}\n", space);
     s = open_session();
     RUN_CASE(CASE(queries), CASE(binaries), CASE(rebuild), CASE(lifetime), CASE(callback), CASE(linking),
-             CASE(strings), CASE(two_devices), CASE(threads), CASE(save_and_rebuild));
+             CASE(strings), CASE(two_devices), CASE(threads), CASE(save_and_rebuild), CASE(hasty_rebuild));
 }

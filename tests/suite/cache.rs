@@ -374,3 +374,10 @@ fn the_command_shows_and_clears_the_entries() {
     assert!(command(&sandbox, &["--clear"]).starts_with("Removed 1 entry"));
     assert_eq!(files(&sandbox), [sandbox.path("cache/clshim/notes.txt")]);
 }
+
+#[test]
+fn a_rebuild_that_races_with_a_hit_does_not_keep_the_old_binary() {
+    let sandbox = on("fickle").env("FICKLE", "lag");
+    let [_, warm] = [(); 2].map(|()| sandbox.run("programs", &["hasty_rebuild", "global"]).succeeds());
+    assert_eq!(hits(&warm), 1, "{warm}");
+}

@@ -2,7 +2,8 @@
 //!
 //! It builds on a thread of its own when there is a callback, and forgets the arguments of kernels from binaries.
 //! `FICKLE` adds a fault: `refuse`, `crash` or `dawdle` when it is given a binary; `crash-fetching` or `hoard` when
-//! it is asked for one. It opens the library `FICKLE_COMPILER` when it first builds source.
+//! it is asked for one; `lag` says that a binary is still being built when it is done.
+//! It opens the library `FICKLE_COMPILER` when it first builds source.
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
@@ -11,11 +12,13 @@ use std::thread;
 use std::time::Duration;
 
 use test_drivers::adreno::Adreno;
+use test_drivers::answer::answer;
 use test_drivers::constants::*;
 use test_drivers::switches::switch;
 use test_drivers::{Driver, Function, Word, die, export_adreno};
 
 const CL_PROGRAM_BINARIES: u32 = 0x1166;
+const CL_BUILD_IN_PROGRESS: i32 = -3;
 const CL_KERNEL_ARG_INFO_NOT_AVAILABLE: i32 = -19;
 const CL_INVALID_BINARY: i32 = -42;
 
@@ -44,6 +47,12 @@ impl Driver for Fickle {
             ("clCreateProgramWithBinary", Some("dawdle")) => thread::sleep(Duration::from_secs(3)),
             (_, Some("crash-fetching")) if is_fetch => die(format_args!("crashed in a fetch")),
             (_, Some("hoard")) if is_fetch => return CL_INVALID_VALUE.into(),
+            ("clGetProgramBuildInfo", Some("lag"))
+                if args[2] == CL_PROGRAM_BUILD_STATUS.into()
+                    && FROM_BINARIES.lock().unwrap().contains(&args[0].0) =>
+            {
+                return answer(args, &[CL_BUILD_IN_PROGRESS]);
+            }
             ("clBuildProgram", _) if !args[4].is_null() => return build_later(args),
             ("clGetKernelArgInfo", _) if is_from_binary(args[0]) => {
                 return CL_KERNEL_ARG_INFO_NOT_AVAILABLE.into();
