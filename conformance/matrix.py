@@ -62,9 +62,9 @@ FULL = [
     # clshim caches nothing on Oclgrind.
     *runs([clients.PIGLIT, clients.PYOPENCL], six_but(drivers.OCLGRIND), WARM),
     *runs([clients.OPENCV], six_but(drivers.OCLGRIND), [modes.ICD_WARM]),
-    *runs([clients.TINYGRAD], six_but(drivers.OCLGRIND, drivers.RUSTICL), [modes.ICD_WARM]),
-    # Nor, on PoCL 3.1, a program with unused kernels, which each of CLBlast's has.
-    *runs([clients.CLBLAST], [drivers.POCL7, drivers.RUSTICL, drivers.INTEL], [modes.ICD_WARM]),
+    # Nor, on PoCL 3.1, a program with unused kernels, as these two clients' are. And rusticl
+    # refuses its own binaries of CLBlast's.
+    *runs([clients.CLBLAST, clients.TINYGRAD], [drivers.POCL7, drivers.INTEL], [modes.ICD_WARM]),
     # clpeak's 20,000 launches take long on these two.
     *runs([clients.CLPEAK], six_but(drivers.RUSTICL, drivers.OCLGRIND), [modes.PRIVATE, *WRAPPING]),
     # LiteRT asks for a GPU, which only Oclgrind claims to be.
