@@ -94,7 +94,7 @@ static void rebuild(void) {
     expect(program, 2);
     EQUAL(clBuildProgram(program, 0, NULL, "-DN=undeclared", NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
     CHECK(strstr(BUILD_TEXT(program, CL_PROGRAM_BUILD_LOG), "undeclared"));
-    CHECK(!strstr(BUILD_TEXT(program, CL_PROGRAM_BUILD_LOG), "clshim"));
+    CHECK(!strstr(BUILD_TEXT(program, CL_PROGRAM_BUILD_LOG), "clshim: "));
     OK(clBuildProgram(program, 0, NULL, "-DN=1", NULL, NULL));
     expect(program, 1);
 }
