@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::ptr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use crate::api::*;
 use crate::driver::DriverPlatform;
@@ -41,6 +42,8 @@ pub struct Chain {
     pub wrapper: OnceLock<Platform>,
 }
 
+static ONLY: AtomicPtr<Chain> = AtomicPtr::new(ptr::null_mut());
+
 impl Chain {
     /// Stacks the stages on `bottom`; `install` replaces the slots that a stage cares about.
     pub fn new(
@@ -68,9 +71,21 @@ impl Chain {
         let number = CHAINS_MADE.fetch_add(1, Ordering::Relaxed);
         if let Some(&from_type) = CONTEXT_FROM_TYPE.get(number) {
             chain.dispatch[Entry::clCreateContextFromType as usize] = Function::of(from_type as *const ());
-            return NUMBERED[number].get_or_init(|| chain);
         }
+        let chain: &'static Self = chain;
+        NUMBERED.get(number).inspect(|place| _ = place.set(chain));
+        ONLY.store(
+            if number == 0 { ptr::from_ref(chain).cast_mut() } else { ptr::null_mut() },
+            Ordering::Release,
+        );
         chain
+    }
+
+    /// The process's chain, if it has just one. A hot path that finds it need not route.
+    #[inline(always)]
+    pub fn only() -> Option<&'static Self> {
+        // SAFETY: chains are never freed.
+        unsafe { ONLY.load(Ordering::Acquire).as_ref() }
     }
 
     pub fn top(&self) -> &Table {
@@ -83,7 +98,7 @@ impl Chain {
 
     /// What this chain's objects begin with, if they can be dispatched on.
     pub fn first_word(&self) -> Option<usize> {
-        if self.wrapped { Some(std::ptr::from_ref(self) as usize) } else { self.platform.dispatch_table }
+        if self.wrapped { Some(ptr::from_ref(self) as usize) } else { self.platform.dispatch_table }
     }
 
     /// The platform's handle as applications see it.

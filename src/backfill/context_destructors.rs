@@ -60,6 +60,11 @@ pub fn install(table: &mut Table, driver: &Driver) {
     table.clReleaseEvent = release;
 }
 
+#[inline(always)]
+pub fn is_watching() -> bool {
+    WATCHING.load(Relaxed)
+}
+
 /// Releases any object.
 ///
 /// # Safety
@@ -69,7 +74,7 @@ pub unsafe extern "C" fn release<const KIND: Kind>(handle: Handle<KIND>) -> cl_i
     // SAFETY: the caller's promise.
     status(|| unsafe {
         let release: Counter<KIND> = below(handle)?[const { methods(KIND).release }].typed();
-        if !WATCHING.load(Relaxed) {
+        if !is_watching() {
             return Ok(release(handle));
         }
         let code = release(handle);
@@ -93,7 +98,7 @@ fn destroy_unused() {
 }
 
 fn with_watch<R>(context: Context, act: impl FnOnce(&Watch) -> R) -> Option<R> {
-    if !WATCHING.load(Relaxed) {
+    if !is_watching() {
         return None;
     }
     WATCHES.lock().iter().find(|watch| watch.context.handle == context).map(|watch| act(watch))

@@ -2,6 +2,8 @@
 //! what it says of its type and its times.
 
 use std::ffi::c_void;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{mem, ptr};
 
 use parking_lot::Mutex;
@@ -11,6 +13,7 @@ use super::{below, context_destructors};
 use crate::api::info::Reply;
 use crate::api::object::Held;
 use crate::api::*;
+use crate::chain::{Chain, Stage};
 
 pub type HeldEvent = Held<{ Event::KIND }>;
 
@@ -22,6 +25,7 @@ struct Label {
 }
 
 static LABELS: Registry<Mutex<Label>> = Registry::new();
+static ANY_LABELS: AtomicBool = AtomicBool::new(false);
 
 pub fn install(table: &mut Table) {
     table.clGetEventInfo = clGetEventInfo;
@@ -61,6 +65,7 @@ pub unsafe fn hand_over(
 ) -> cl_int {
     // SAFETY: the caller's promise.
     if let Some(out) = unsafe { out.as_mut() } {
+        ANY_LABELS.store(true, Relaxed);
         *out = last.give_away();
         // The last step may be an emulated command itself, with steps of its own.
         let mut label = LABELS.enter(out.0).lock();
@@ -84,10 +89,22 @@ unsafe extern "C" fn clRetainEvent(event: Event) -> cl_int {
     status(|| unsafe { Ok((below(event)?.clRetainEvent)(event)) })
 }
 
+/// Most programs never make a label or watch a context, and for them this is a few tests and a jump.
 unsafe extern "C" fn clReleaseEvent(event: Event) -> cl_int {
-    forget(event);
+    #[inline(never)]
+    unsafe extern "C" fn in_full(event: Event) -> cl_int {
+        forget(event);
+        // SAFETY: the argument is the application's own.
+        unsafe { context_destructors::release(event) }
+    }
+    let idle = !ANY_LABELS.load(Relaxed) && !context_destructors::is_watching();
     // SAFETY: the argument is the application's own.
-    unsafe { context_destructors::release(event) }
+    unsafe {
+        match Chain::only() {
+            Some(chain) if idle => (chain.below(Stage::Backfill).clReleaseEvent)(event),
+            _ => in_full(event),
+        }
+    }
 }
 
 unsafe extern "C" fn clGetEventInfo(
