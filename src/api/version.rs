@@ -8,6 +8,8 @@ use std::fmt;
 pub struct Version(u32);
 
 impl Version {
+    pub const OLDEST: Self = Self::new(1, 0);
+
     pub const fn new(major: u32, minor: u32) -> Self {
         Self(major << 22 | minor << 12)
     }

@@ -14,6 +14,7 @@ use crate::api::{c_string, items};
 pub const PT_LOAD: u32 = 1;
 pub const PT_DYNAMIC: u32 = 2;
 const PT_GNU_RELRO: u32 = 0x6474_E552;
+const PF_X: u32 = 1;
 pub const PF_W: u32 = 2;
 const STT_FUNC: u8 = 2;
 
@@ -100,6 +101,10 @@ impl Object {
 
     pub fn contains(&self, address: usize) -> bool {
         self.ranges(PT_LOAD, 0).any(|range| range.contains(&address))
+    }
+
+    pub fn has_code_at(&self, address: usize) -> bool {
+        self.ranges(PT_LOAD, PF_X).any(|range| range.contains(&address))
     }
 
     fn ranges(&self, kind: u32, flags: u32) -> impl Iterator<Item = Range<usize>> {

@@ -2,6 +2,7 @@
 
 mod android;
 mod description;
+mod dispatch;
 #[cfg(target_env = "gnu")]
 mod early_binding;
 mod elf;

@@ -1,17 +1,12 @@
 //! One platform of a driver, and its functions gathered into a complete table.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::CStr;
 
 use super::Description;
+use super::dispatch::Dispatch;
 use super::library::{Library, is_ours};
 use super::memory::read_words;
 use crate::api::*;
-
-/// What a cl_khr_icd 2.0 driver keeps in its table's first slot, in place of functions.
-const ICD2_TAG: usize =
-    if cfg!(target_pointer_width = "64") { 0x4F50_454E_434C_3331_u64 as usize } else { 0x434C_3331 };
-
-type PlatformLookup = unsafe extern "C" fn(Platform, *const c_char) -> *mut c_void;
 
 pub struct DriverPlatform {
     pub library: Library,
@@ -23,64 +18,33 @@ pub struct DriverPlatform {
     pub dispatch_table: Option<usize>,
 }
 
-/// The ICD's own way to a platform's functions.
-enum Dispatch {
-    Slots(Vec<usize>),
-    /// cl_khr_icd 2.0. The second word of its objects is left alone: another loader may own it.
-    Lookup(PlatformLookup),
-}
-
-impl Dispatch {
-    /// Reads no more of the table than a driver of this version must have.
-    fn read(library: &Library, address: usize, version: Version) -> Option<Self> {
-        let length =
-            Entry::ALL.iter().take_while(|e| e.slot_since().is_some_and(|since| since <= version)).count();
-        if read_words(address, 1)? != [ICD2_TAG] {
-            return read_words(address, length).map(Self::Slots);
-        }
-        let lookup = library.icd_function(c"clIcdGetFunctionAddressForPlatformKHR")?;
-        // SAFETY: that is its signature.
-        Some(Self::Lookup(unsafe { lookup.typed() }))
-    }
-
-    fn function(&self, platform: Platform, entry: Entry) -> Option<Function> {
-        let address = match self {
-            Self::Slots(slots) => *slots.get(entry as usize)? as *mut c_void,
-            Self::Lookup(_) if entry.slot_since().is_none() => return None,
-            // SAFETY: the platform is this driver's.
-            Self::Lookup(lookup) => unsafe { lookup(platform, entry.name().as_ptr()) },
-        };
-        Function::new(address).filter(|function| !is_ours(*function))
-    }
-}
-
 impl DriverPlatform {
     /// `through_icd` says that the handle came from `clIcdGetPlatformIDsKHR`, so that it may point to a table.
     pub(super) fn read(library: &Library, handle: Platform, through_icd: bool) -> Option<Self> {
-        const OLDEST: Version = Version::new(1, 0);
         let address = through_icd.then(|| read_words(handle.0, 1)).flatten().map(|words| words[0]);
         let mut platform = Self {
             library: *library,
             handle,
-            version: OLDEST,
+            version: Version::OLDEST,
             table: Table::missing(),
             dispatch_table: None,
         };
 
         // The version says how long the table is, and it takes the start of the table to ask for it.
-        let start = address.and_then(|address| Dispatch::read(library, address, OLDEST));
-        let dispatchable = start.as_ref().and_then(|start| start.function(handle, Entry::clGetPlatformInfo));
-        let dispatchable = dispatchable
-            .filter(|function| super::elf::Object::containing(function.address() as usize).is_some());
-        let platform_info = dispatchable.or_else(|| library.icd_function(c"clGetPlatformInfo"))?;
+        let mut dispatch = address.and_then(|address| Dispatch::start(library, handle, address));
+        let in_table = dispatch.as_ref().and_then(|start| start.function(Entry::clGetPlatformInfo));
+        let platform_info = in_table.or_else(|| library.icd_function(c"clGetPlatformInfo"))?;
         // SAFETY: it was found by that entry's name or slot.
         unsafe { platform.table.set(Entry::clGetPlatformInfo, platform_info) };
-        platform.version = Version::parse(&platform.text(CL_PLATFORM_VERSION)).unwrap_or(OLDEST).max(OLDEST);
-        platform.dispatch_table = address.filter(|_| dispatchable.is_some());
+        platform.version = Version::parse(&platform.text(CL_PLATFORM_VERSION))
+            .unwrap_or(Version::OLDEST)
+            .max(Version::OLDEST);
 
-        let dispatch =
-            platform.dispatch_table.and_then(|address| Dispatch::read(library, address, platform.version));
-        platform.gather(dispatch.or(start.filter(|_| dispatchable.is_some())).as_ref());
+        if let Some(dispatch) = &mut dispatch {
+            dispatch.read_rest(platform.version);
+            platform.dispatch_table = address;
+        }
+        platform.gather(dispatch.as_ref());
         Some(platform)
     }
 
@@ -91,7 +55,7 @@ impl DriverPlatform {
         for extensions in [false, true] {
             for &entry in Entry::ALL.iter().filter(|entry| entry.is_extension() == extensions) {
                 let found = dispatch
-                    .and_then(|dispatch| dispatch.function(self.handle, entry))
+                    .and_then(|dispatch| dispatch.function(entry))
                     .or_else(|| extensions.then(|| self.extension_function(entry.name()))?)
                     .or_else(|| self.library.symbol(entry.name()));
                 if let Some(function) = found {

@@ -61,6 +61,17 @@ static void pipe_on_last(void) {
     OK(clReleaseMemObject(NEW(clCreatePipe, open_platform(platforms[count - 1]).context, 0, 4, 4, NULL)));
 }
 
+/* Uses functions of OpenCL 1.2, whatever version the platform reports. */
+static void compile_and_link(void) {
+    session s = open_session();
+    const char *source = "kernel void linked(global int *x) { *x = 1; }";
+    cl_program object = NEW(clCreateProgramWithSource, s.context, 1, &source, NULL);
+    OK(clCompileProgram(object, 1, &s.device, NULL, 0, NULL, NULL, NULL, NULL));
+    cl_program linked = NEW(clLinkProgram, s.context, 1, &s.device, NULL, 1, &object, NULL, NULL);
+    EQUAL(INFO(cl_uint, clGetKernelInfo, NEW(clCreateKernel, linked, "linked"), CL_KERNEL_NUM_ARGS), 1);
+    printf("%.10s\n", TEXT(clGetPlatformInfo, s.platform, CL_PLATFORM_VERSION));
+}
+
 /* For two mocks whose handles are wrapped: one's object must not reach the other's driver. */
 static void mixed_up(void) {
     session a = open_platform(platforms[0]), b = open_platform(platforms[1]);
@@ -115,5 +126,5 @@ int main(int argc, char **argv) {
     OK(clGetPlatformIDs(COUNT(platforms) - 1, platforms, NULL));
     CHECK(platforms[count - 1] && !platforms[count]);
     RUN_CASE(CASE(names), CASE(default_platform), CASE(suffixes), CASE(handles), CASE(use), CASE(mixed_up),
-             CASE(pipe_on_last), CASE(table), CASE(loader_info));
+             CASE(pipe_on_last), CASE(compile_and_link), CASE(table), CASE(loader_info));
 }

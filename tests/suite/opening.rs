@@ -166,3 +166,11 @@ fn platforms_that_share_a_table_keep_their_own_functions() {
     }
     unlike(Deployment::Linked).run("platforms", &["handles"]).prints("mock_icd wrapped\nmock_icd+1 own\n");
 }
+
+#[test]
+fn a_table_keeps_the_functions_that_are_newer_than_its_platform() {
+    for sandbox in Sandbox::each_deployment().chain([Sandbox::new(Deployment::OclIcd)]) {
+        let clover = sandbox.driver("libMesaOpenCL.so.1").env("LP_CL", "1");
+        clover.run("platforms", &["compile_and_link"]).prints("OpenCL 1.1\n");
+    }
+}
