@@ -409,6 +409,11 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
     exported fn clEnqueueMigrateMemObjectEXT(queue: Queue, count: u32, mems: *const Mem, flags: u64, waits: u32,
         wait_list: *const Event, event: *mut Event) -> cl_int;
 
+    // cl_exp_defined_builtin_kernels
+    hidden fn clCreateProgramWithDefinedBuiltInKernelsEXP(context: Context, num_devices: u32, devices: *const Device,
+        num_kernels: u32, ids: *const c_void, names: *const *const c_char, attributes: *const *const c_void,
+        device_support: *mut i32, error: ErrorOut) -> Program;
+
     // cl_arm_import_memory
     hidden fn clImportMemoryARM(context: Context, flags: u64, properties: *const isize, memory: *mut c_void,
         size: usize, error: ErrorOut) -> Mem;
@@ -451,6 +456,10 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
         size_ret: *mut usize) -> cl_int = query;
     hidden fn clRetainAcceleratorINTEL(accelerator: Accelerator) -> cl_int = retain;
     hidden fn clReleaseAcceleratorINTEL(accelerator: Accelerator) -> cl_int = release;
+
+    // cl_intel_concurrent_dispatch
+    hidden fn clGetKernelMaxConcurrentWorkGroupCountINTEL(queue: Queue, kernel: Kernel, dimensions: u32,
+        offset: *const usize, local: *const usize, count: *mut usize) -> cl_int;
 
     // cl_intel_create_buffer_with_properties
     hidden fn clCreateBufferWithPropertiesINTEL(context: Context, properties: *const u64, flags: u64, size: usize,
@@ -515,8 +524,54 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
     hidden fn clEnqueueReleaseVA_APIMediaSurfacesINTEL(queue: Queue, count: u32, mems: *const Mem, waits: u32,
         wait_list: *const Event, event: *mut Event) -> cl_int;
 
+    // cl_pocl_command_buffer_host_buffer
+    hidden fn clCommandReadBufferPOCL(commands: CommandBuffer, queue: Queue, buffer: Mem, offset: usize, size: usize,
+        ptr: *mut c_void, waits: u32, wait_list: *const u32, sync_point: *mut u32,
+        mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandReadBufferRectPOCL(commands: CommandBuffer, queue: Queue, buffer: Mem,
+        buffer_origin: *const usize, host_origin: *const usize, region: *const usize, buffer_row_pitch: usize,
+        buffer_slice_pitch: usize, host_row_pitch: usize, host_slice_pitch: usize, ptr: *mut c_void, waits: u32,
+        wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandReadImagePOCL(commands: CommandBuffer, queue: Queue, image: Mem, origin: *const usize,
+        region: *const usize, row_pitch: usize, slice_pitch: usize, ptr: *mut c_void, waits: u32, wait_list: *const u32,
+        sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandWriteBufferPOCL(commands: CommandBuffer, queue: Queue, buffer: Mem, offset: usize, size: usize,
+        ptr: *const c_void, waits: u32, wait_list: *const u32, sync_point: *mut u32,
+        mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandWriteBufferRectPOCL(commands: CommandBuffer, queue: Queue, buffer: Mem,
+        buffer_origin: *const usize, host_origin: *const usize, region: *const usize, buffer_row_pitch: usize,
+        buffer_slice_pitch: usize, host_row_pitch: usize, host_slice_pitch: usize, ptr: *const c_void, waits: u32,
+        wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandWriteImagePOCL(commands: CommandBuffer, queue: Queue, image: Mem, origin: *const usize,
+        region: *const usize, row_pitch: usize, slice_pitch: usize, ptr: *const c_void, waits: u32,
+        wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+
+    // cl_pocl_command_buffer_svm
+    hidden fn clCommandSVMMemcpyPOCL(commands: CommandBuffer, queue: Queue, dst: *mut c_void, src: *const c_void,
+        size: usize, waits: u32, wait_list: *const u32, sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandSVMMemcpyRectPOCL(commands: CommandBuffer, queue: Queue, dst: *mut c_void, src: *const c_void,
+        dst_origin: *const usize, src_origin: *const usize, region: *const usize, dst_row_pitch: usize,
+        dst_slice_pitch: usize, src_row_pitch: usize, src_slice_pitch: usize, waits: u32, wait_list: *const u32,
+        sync_point: *mut u32, mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandSVMMemfillPOCL(commands: CommandBuffer, queue: Queue, svm_ptr: *mut c_void, size: usize,
+        pattern: *const c_void, pattern_size: usize, waits: u32, wait_list: *const u32, sync_point: *mut u32,
+        mutable: *mut MutableCommand) -> cl_int;
+    hidden fn clCommandSVMMemfillRectPOCL(commands: CommandBuffer, queue: Queue, svm_ptr: *mut c_void,
+        origin: *const usize, region: *const usize, row_pitch: usize, slice_pitch: usize, pattern: *const c_void,
+        pattern_size: usize, waits: u32, wait_list: *const u32, sync_point: *mut u32,
+        mutable: *mut MutableCommand) -> cl_int;
+
     // cl_pocl_content_size
     hidden fn clSetContentSizeBufferPoCL(buffer: Mem, content_size_buffer: Mem) -> cl_int;
+
+    // cl_pocl_svm_rect
+    hidden fn clEnqueueSVMMemcpyRectPOCL(queue: Queue, blocking: u32, dst: *mut c_void, src: *const c_void,
+        dst_origin: *const usize, src_origin: *const usize, region: *const usize, dst_row_pitch: usize,
+        dst_slice_pitch: usize, src_row_pitch: usize, src_slice_pitch: usize, waits: u32, wait_list: *const Event,
+        event: *mut Event) -> cl_int;
+    hidden fn clEnqueueSVMMemFillRectPOCL(queue: Queue, svm_ptr: *mut c_void, origin: *const usize,
+        region: *const usize, row_pitch: usize, slice_pitch: usize, pattern: *const c_void, pattern_size: usize,
+        size: usize, waits: u32, wait_list: *const Event, event: *mut Event) -> cl_int;
 
     // cl_qcom_ext_host_ptr
     hidden fn clGetDeviceImageInfoQCOM(device: Device, width: usize, height: usize, format: *const cl_image_format,

@@ -126,11 +126,6 @@ pub const UNTRANSLATED_EXTENSIONS: &[&str] = &[
     "cl_amd_copy_buffer_p2p",
     "cl_APPLE_ContextLoggingFunctions",
     "cl_APPLE_SetMemObjectDestructor",
-    "cl_exp_defined_builtin_kernels",
-    "cl_intel_concurrent_dispatch",
-    "cl_pocl_command_buffer_host_buffer",
-    "cl_pocl_command_buffer_svm",
-    "cl_pocl_svm_rect",
     "cl_qcom_ml_ops",
     "cl_qcom_recordable_queues",
 ];

@@ -3,6 +3,15 @@
 use std::collections::BTreeMap;
 use std::{env, fs, path::Path};
 
+/// The Khronos headers have no types for these extensions' functions.
+const UNREGISTERED: [&str; 5] = [
+    "cl_exp_defined_builtin_kernels",
+    "cl_intel_concurrent_dispatch",
+    "cl_pocl_command_buffer_host_buffer",
+    "cl_pocl_command_buffer_svm",
+    "cl_pocl_svm_rect",
+];
+
 fn rust_type(kind: &str) -> &'static str {
     match kind {
         "U32" | "Count" | "Query" => "u32",
@@ -63,6 +72,8 @@ fn main() {
         }
         if !superseded {
             exports.insert(name, export);
+        }
+        if !superseded && !UNREGISTERED.contains(&group) {
             names += &format!("{name} {name}_t ");
         }
     }
