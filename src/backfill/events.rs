@@ -13,7 +13,8 @@ use super::{below, context_destructors};
 use crate::api::info::Reply;
 use crate::api::object::Held;
 use crate::api::*;
-use crate::chain::{Chain, Stage};
+use crate::chain::Stage;
+use crate::route::shortcut;
 
 pub type HeldEvent = Held<{ Event::KIND }>;
 
@@ -98,9 +99,9 @@ unsafe extern "C" fn clReleaseEvent(event: Event) -> cl_int {
         unsafe { context_destructors::release(event) }
     }
     let idle = !ANY_LABELS.load(Relaxed) && !context_destructors::is_watching();
-    // SAFETY: the argument is the application's own.
+    // SAFETY: the argument is the application's own, and every loader has turned NULL away.
     unsafe {
-        match Chain::only() {
+        match shortcut::chain_of(event.0) {
             Some(chain) if idle => (chain.below(Stage::Backfill).clReleaseEvent)(event),
             _ => in_full(event),
         }

@@ -2,7 +2,6 @@
 
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use parking_lot::Mutex;
@@ -10,8 +9,10 @@ use parking_lot::Mutex;
 use super::front::ROUTED;
 use super::{lookup, views};
 use crate::api::*;
+use crate::chain::Chain;
 use crate::driver::Library;
 use crate::handles::Wrapper;
+use crate::route::shortcut;
 
 struct Entrance(UnsafeCell<Table>);
 
@@ -64,9 +65,6 @@ fn publish(table: &Table) {
     Entry::ALL.iter().for_each(|&entry| slot(entry).store(table[entry].address(), Ordering::Release));
 }
 
-/// The first word of each platform's objects, with the table that their calls go to.
-static BY_FIRST_WORD: OnceLock<Box<[(usize, &Table)]>> = OnceLock::new();
-
 /// Routes among several platforms, all of whose objects then begin with a pointer, without making a call.
 struct ByFirstWord;
 
@@ -74,12 +72,9 @@ impl Router for ByFirstWord {
     #[inline(always)]
     #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
     extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
-        let known = subject.zip(BY_FIRST_WORD.get()).and_then(|((_, handle), routes)| {
-            // SAFETY: the export has turned NULL away, and every other object begins with a pointer.
-            let word = unsafe { *(handle as *const usize) };
-            routes.iter().find(|(known, _)| *known == word)
-        });
-        Ok(known.map_or(&ROUTED, |(_, table)| table)[entry])
+        // SAFETY: the export has turned NULL away, and every other object begins with a pointer.
+        let chain = subject.and_then(|(_, handle)| unsafe { shortcut::by_first_word(handle) });
+        Ok(chain.map_or(&ROUTED, Chain::top)[entry])
     }
 }
 
@@ -95,9 +90,7 @@ pub(super) fn open(layers: Option<&Table>) {
             *direct = true;
         }
         // A phone has one driver, and no room to spare for this short cut.
-        Some(several @ [_, _, ..]) if !cfg!(target_os = "android") => {
-            BY_FIRST_WORD
-                .get_or_init(|| several.iter().filter_map(|c| Some((c.first_word()?, c.top()))).collect());
+        Some([_, _, ..]) if !cfg!(target_os = "android") => {
             // An extension's objects need not be dispatchable.
             let core = on_objects.filter(|entry| entry.slot_since().is_some());
             core.for_each(|&entry| table.copy_slot(entry, const { &Table::forwarding::<ByFirstWord>() }));

@@ -18,7 +18,7 @@ pub use views::{icd_platform_ids, started_chains};
 
 use crate::chain::{Chain, Stage};
 use crate::driver::DriverPlatform;
-use crate::{backfill, handles, presentation, program};
+use crate::{backfill, handles, presentation, program, route};
 
 /// The chain for a platform. Both views share it, so that a driver handle never has two wrappers.
 pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static Chain {
@@ -47,5 +47,6 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static C
         if wrapped { "wrapped" } else { "passed through" }
     );
     chains.push(chain);
+    route::shortcut::among(&chains);
     chain
 }

@@ -1,5 +1,7 @@
 //! Finding the chain that a handle belongs to.
 
+pub mod shortcut;
+
 use std::sync::OnceLock;
 
 use crate::api::*;
@@ -50,7 +52,7 @@ pub unsafe fn chain_of_any(kind: Kind, handle: usize) -> Result<&'static Chain, 
         several => {
             // SAFETY: every driver whose handles are about is dispatchable, so this one begins with a pointer.
             let table = unsafe { *(handle as *const usize) };
-            several.iter().find(|chain| chain.first_word() == Some(table))
+            several.iter().find(|chain| chain.first_word == Some(table))
         }
     };
     found.copied().ok_or(kind)
