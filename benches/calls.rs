@@ -60,10 +60,13 @@ fn main() {
 
     for (driver, rounds) in [(&null, 100), (&real, 30)] {
         // The program must not be linked to either loader, and each finds the driver through a vendor file.
-        let loaders = [("ocl-icd", ocl_icd()), ("clshim", library())];
-        let opening = loaders.map(|(name, loader)| {
-            (name, Sandbox::new(Deployment::Private).vendor("driver", driver).env("LOADER", loader))
-        });
+        let through =
+            |loader| Sandbox::new(Deployment::Private).vendor("driver", driver).env("LOADER", loader);
+        let opening = [
+            ("ocl-icd", through(ocl_icd())),
+            ("clshim", through(library())),
+            ("clshim, with no search", through(library()).driver(driver)),
+        ];
         let title = format!("Microseconds from dlopen to the first platform of {}", driver.display());
         report(&title, &[""], &opening, rounds, &["load"]);
     }
