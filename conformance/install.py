@@ -3,14 +3,16 @@
 import argparse
 import fcntl
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+PROJECT = Path(__file__).parents[1]
 DOWNLOADS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clshim-dev"
 REQUIREMENTS = Path(__file__).with_name("requirements.txt").read_text().split()
 
@@ -26,27 +28,20 @@ target_link_libraries(test-backend-ops ggml)
 
 
 def run(*command: str | Path) -> None:
-    subprocess.run(command, check=True, stdout=sys.stderr)
+    if subprocess.run(command, check=False, stdout=sys.stderr).returncode:
+        sys.exit(f"This failed: {shlex.join(map(str, command))}")
 
 
-def debian(packages: Iterable[str]) -> None:
-    """Installs those of Debian's packages that are missing."""
-    listing = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"]
-    known = subprocess.check_output(listing, text=True).splitlines()
-    missing = sorted({name for name in packages if f"installed {name}" not in known})
-    if missing:
-        apt = ["sudo"] * (os.geteuid() != 0) + ["apt-get", "-o", "DPkg::Lock::Timeout=600"]
-        run(*apt, "update")
-        run(*apt, "install", "-y", "--no-install-recommends", *missing)
+def debian(*packages: str) -> None:
+    run(PROJECT / "scripts/install-packages", *packages)
 
 
 def conda(folder: Path, specs: list[str]) -> None:
-    if not shutil.which("micromamba"):
-        sys.exit(f"{specs[0]} comes from conda-forge: put micromamba on PATH to install it")
-    run("micromamba", "create", "--quiet", "--yes", "-p", folder, "-c", "conda-forge", *specs)
+    run(PROJECT / "scripts/install-from-conda-forge", folder, *specs)
 
 
 def python_environment(folder: Path, specs: list[str]) -> None:
+    debian("python3-venv")
     run(sys.executable, "-m", "venv", folder)
     run(folder / "bin/pip", "install", "--quiet", *specs)
 
@@ -67,7 +62,7 @@ def pyopencl_tests(folder: Path, specs: list[str]) -> None:
 
 
 def ggml(folder: Path, specs: list[str]) -> None:
-    debian(["cmake", "g++", "ninja-build", "ocl-icd-opencl-dev"])
+    debian("cmake", "g++", "ninja-build", "ocl-icd-opencl-dev")
     source, build = folder / "source", folder / "build"
     folder.mkdir()
     unpack_sdist(specs[0], "vendor/llama.cpp", source)
@@ -86,7 +81,6 @@ def ggml(folder: Path, specs: list[str]) -> None:
     run("cmake", "-S", source, "-B", build, "-G", "Ninja", *options)
     run("cmake", "--build", build, "--parallel", str(os.cpu_count()))
     shutil.move(build / "test-backend-ops", folder)
-    shutil.move(source / "ggml/src/ggml-opencl/kernels", folder)
     shutil.rmtree(source)
     shutil.rmtree(build)
 
