@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,8 @@ def parse_arguments() -> tuple[list[Run], Path, int]:
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="clients to run at once")
     options = parser.parse_args()
 
+    if options.jobs < 1:
+        parser.error("--jobs must be 1 or more")
     runs = [
         run
         for run in (QUICK if options.quick else FULL)
@@ -38,16 +41,21 @@ def parse_arguments() -> tuple[list[Run], Path, int]:
     for library in [options.library, *(run.driver.library for run in runs if run.driver.beneath)]:
         if not Path(library).is_file():
             parser.error(f"{library} is missing; `make conformance` builds it")
-    return runs, options.library.resolve(), options.jobs
+    clshim = options.library.resolve()
+    movable = {"CARGO_TARGET_DIR": TARGET, "XDG_CACHE_HOME": install.DOWNLOADS, "--library": clshim}
+    for choice, path in movable.items():
+        if set(str(path)) & set(" :;"):
+            parser.error(f"LD_PRELOAD would split the path '{path}'; choose another with {choice}")
+    return runs, clshim, options.jobs
 
 
 def install_for(runs: list[Run]) -> None:
-    packages: set[str | None] = {"ocl-icd-opencl-dev", "python3-venv"}
+    packages: set[str | None] = {"ocl-icd-opencl-dev"}
     downloads: set[str | None] = set()
     for run in runs:
         packages |= {run.client.package, run.driver.real.package}
         downloads |= {*run.client.downloads, run.driver.real.download, run.mode.loader}
-    install.debian(filter(None, packages))
+    install.debian(*sorted(filter(None, packages)))
     for name in sorted(filter(None, downloads)):
         install.provide(name)
 
@@ -63,6 +71,8 @@ def compare_in_turn(runs: list[Run], clshim: Path) -> list[Comparison]:
 def main() -> int:
     runs, clshim, jobs = parse_arguments()
     install_for(runs)
+    # Python would let each thread go on after Ctrl-C, and take the client that it ended for a failed test.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     # Runs that share a reference stay on one thread.
     families = defaultdict(list)

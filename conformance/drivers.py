@@ -1,12 +1,13 @@
 """The drivers: where each one is, and what it needs in its environment."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .install import DOWNLOADS
+from .install import DOWNLOADS, PROJECT
 from .session import Environment
 
-TARGET = Path(__file__).parents[1] / "target"
+TARGET = PROJECT / (os.environ.get("CARGO_TARGET_DIR") or "target")
 
 
 @dataclass(frozen=True)
