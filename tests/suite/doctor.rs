@@ -1,5 +1,7 @@
 //! `clshim doctor` names what happened to each driver, and its verdict is what a program meets.
 
+use std::fs;
+
 use serde_json::{Value, json};
 use test_support::{POCL, Sandbox, driver};
 
@@ -91,6 +93,32 @@ fn a_sound_driver_has_no_faults() {
 }
 
 #[test]
+fn the_next_step_follows_what_the_systems_loader_really_finds() {
+    // ocl-icd takes the byte order mark for a part of the name.
+    doctor(&plain_machine().vendor("pocl", format!("\u{FEFF}{POCL}")), &[]).says(true, "through clshim");
+
+    let sandbox = plain_machine().with("libmali.so", "adreno").vendor("pocl", POCL);
+    doctor(&sandbox, &[]).says(true, "through clshim");
+    let clshim = Clshim::new();
+    clshim.run(&sandbox, &["register"]).passes();
+    doctor(&sandbox, &[]).says(true, "clshim is registered");
+}
+
+#[test]
+fn a_driver_is_tested_wherever_it_is() {
+    let sandbox = plain_machine();
+    let copy = sandbox.copy(driver("adreno"), "gpu 1:2");
+    doctor(&sandbox.vendor("gpu", copy), &[]).says(true, "clshim run");
+}
+
+#[test]
+fn a_broken_icd_file_is_not_taken_for_a_missing_driver() {
+    let sandbox = plain_machine();
+    fs::write(sandbox.path("vendors/gpu.icd"), b"\xFF\xFEl\0i\0b\0").unwrap();
+    doctor(&sandbox, &[]).says(false, "gpu.icd names no driver");
+}
+
+#[test]
 fn a_crash_on_the_way_to_a_working_driver_is_cured_by_the_command_that_is_advised() {
     let sandbox = plain_machine().with("libOpenCL-car.so", "crash_at_load").with("libmali.so", "adreno");
     doctor(&sandbox, &[]).says(false, "clshim register --driver libmali.so");
@@ -103,6 +131,14 @@ fn a_driver_that_hangs_is_given_up() {
     let report = doctor(&plain_machine().with("libmali.so", "hang"), &["--timeout", "2"]);
     assert_eq!(report.candidate("libmali.so")["status"], "hung");
     report.says(false, "fails as it starts");
+}
+
+#[test]
+fn a_driver_that_hangs_does_not_outlive_a_doctor_that_is_killed() {
+    // With `--verbose` the probe shares stderr, so `cat` ends only when the probe has.
+    let script = r#"timeout --foreground -s KILL 2 "$0" "$@" 2>&1 | timeout 60 cat"#;
+    let sandbox = plain_machine().env("CLSHIM_DRIVER", driver("hang")).under(&["sh", "-c", script]);
+    Clshim::new().run(&sandbox, &["doctor", "--verbose", "--timeout", "100"]).prints("");
 }
 
 #[test]

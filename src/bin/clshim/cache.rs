@@ -1,13 +1,15 @@
 //! `clshim cache`: shows the program cache, or clears it.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clshim::program::cache::folder::{self, SIZE_LIMIT, Stored};
 use clshim::settings::{self, Cache};
+
+use crate::output;
 
 /// Show the program cache's folder, size and entries
 #[derive(clap::Args)]
@@ -18,15 +20,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let report = report(args.clear)?;
-    match io::stdout().write_all(report.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    output::print(&report(args.clear)?)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn report(clear: bool) -> Result<String> {
     if settings::get().cache == Cache::Off {
+        ensure!(!clear, "nothing was removed: CLSHIM_CACHE=off names no folder, so unset it first");
         return Ok("The cache is off, because CLSHIM_CACHE says so.\n".into());
     }
     let path =
@@ -48,7 +48,8 @@ fn report(clear: bool) -> Result<String> {
     }
 
     let is_refused = fs::metadata(&path).is_ok_and(|metadata| !folder::is_private(&metadata));
-    let warning = if is_refused { " (not used, because others can write to it)" } else { "" };
+    let warning =
+        if is_refused { " (not used, because it is another user's or others can write to it)" } else { "" };
     let limit = size(SIZE_LIMIT);
     let mut report =
         format!("Folder:  {}{warning}\nSize:    {total} of {limit}\nEntries: {count}\n", path.display());

@@ -26,7 +26,8 @@ pub fn library() -> Result<PathBuf> {
     let beside = command.with_file_name(LIBRARY);
     let installed = command.with_file_name("../lib/clshim").join(LIBRARY);
     [&beside, &installed].into_iter().find_map(|path| fs::canonicalize(path).ok()).with_context(|| {
-        format!("the library is neither at {} nor at {}", beside.display(), installed.display())
+        let [beside, installed] = [beside.display(), installed.display()];
+        format!("the library is neither at {beside} nor at {installed}; `make install` installs both files")
     })
 }
 
@@ -35,7 +36,8 @@ pub fn library() -> Result<PathBuf> {
 /// An installation's folder is one. In a build folder the links are made on first use, one level down: cargo puts
 /// the build folder itself on the library path of every test.
 pub fn loader_folder(library: &Path) -> Result<PathBuf> {
-    if LOADER_NAMES.iter().all(|name| library.with_file_name(name).exists()) {
+    let leads_to_it = |name| fs::canonicalize(library.with_file_name(name)).is_ok_and(|file| file == library);
+    if LOADER_NAMES.into_iter().all(leads_to_it) {
         return Ok(library.parent().context("the library has no folder")?.to_owned());
     }
     let folder = library.with_file_name("as-libOpenCL");

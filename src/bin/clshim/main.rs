@@ -3,6 +3,7 @@
 mod cache;
 mod doctor;
 mod installation;
+mod output;
 mod register;
 mod repair;
 mod run;
@@ -36,7 +37,7 @@ fn main() -> ExitCode {
         Command::Probe(job) => doctor::probe::run(job),
     };
     result.unwrap_or_else(|error| {
-        eprintln!("clshim: {error:#}");
+        output::complain(format!("{error:#}"));
         ExitCode::FAILURE
     })
 }

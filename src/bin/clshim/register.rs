@@ -2,14 +2,14 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clshim::driver::Rejection;
 use clshim::driver::search::{self, Named, Source};
 use clshim::driver::vendors::{self, REGISTERED_DRIVER};
@@ -17,7 +17,7 @@ use tempfile::NamedTempFile;
 
 use crate::doctor::DEFAULT_SECONDS;
 use crate::doctor::probe::Probes;
-use crate::installation;
+use crate::{installation, output};
 
 const ICD_FILE: &str = "clshim.icd";
 
@@ -66,51 +66,67 @@ impl Folder {
 }
 
 pub fn register(args: Args) -> Result<ExitCode> {
+    let in_its_place = vendors::one_vendor().filter(|_| args.folder.vendors.is_none());
     let [icd, driver_file] = args.folder.files()?;
     let library = installation::library()?;
     let driver = args.driver.as_deref().map(working_driver).transpose()?;
-    write(&icd, &library)?;
-    println!("Wrote {}", icd.display());
+    // SAFETY: it cannot fail. Every user's programs must be able to read the folders that are made here.
+    unsafe { libc::umask(0o022) };
+    // The driver comes first, so that no program starts between the two and searches.
     if let Some(driver) = driver {
         write(&driver_file, &driver)?;
     }
+    write(&icd, &library)?;
+
+    output::print(&format!("Wrote {}\n", icd.display()))?;
     if driver_file.exists()
         && let Some(driver) = vendors::library_in(&driver_file)
     {
-        println!("The driver is {}", driver.display());
+        output::print(&format!("The driver is {}\n", driver.display()))?;
+    }
+    if let Some(named) = in_its_place.filter(|named| *named != icd) {
+        output::complain(format!(
+            "OCL_ICD_VENDORS names {}, which is no folder; until it is unset, the loader reads nothing else",
+            named.display()
+        ));
     }
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn unregister(args: UnregisterArgs) -> Result<ExitCode> {
     let files = args.folder.files()?;
-    let mut removed_any = false;
+    let mut report = String::new();
     for file in &files {
         match fs::remove_file(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             result => explained(result, "remove", file)?,
         }
-        println!("Removed {}", file.display());
-        removed_any = true;
+        report += &format!("Removed {}\n", file.display());
     }
-    if !removed_any {
-        println!("There is no {}", files[0].display());
+    if report.is_empty() {
+        report = format!("There is no {}\n", files[0].display());
     }
+    output::print(&report)?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// The name to remember, which must mean the same from any folder, once the driver has shown a device.
 fn working_driver(given: &Path) -> Result<PathBuf> {
+    if given.extension().is_some_and(|extension| extension == "icd") {
+        bail!("{}: --driver takes the library that a .icd file names, not the file", given.display());
+    }
     let is_path = given.components().count() > 1 || given.exists();
     let driver = if is_path { path::absolute(given)? } else { given.to_owned() };
     let named = Named { libraries: vec![(driver.clone(), Source::Setting)], one_vendor: false };
     let findings =
         search::survey(&named, &mut Probes::new(Duration::from_secs(DEFAULT_SECONDS.into()), false)?);
-    if findings[0].driver().is_none_or(|started| started.devices.is_empty()) {
-        let rejection = findings[0].rejection().map_or(&Rejection::NoDevices, |(_, rejection)| rejection);
-        bail!("{}: {rejection}; nothing was registered", driver.display());
-    }
-    Ok(driver)
+    let rejection = match findings[0].driver() {
+        // It would show each of its vendors a second time.
+        Some(started) if vendors::is_system_loader(started.path.as_ref()) => &Rejection::IsLoader,
+        Some(started) if !started.devices.is_empty() => return Ok(driver),
+        _ => findings[0].rejection().map_or(&Rejection::NoDevices, |(_, rejection)| rejection),
+    };
+    bail!("{}: {rejection}; nothing was registered", driver.display())
 }
 
 /// Replaces `file` in one step, so that a program that is starting never reads half of it.
@@ -118,9 +134,9 @@ fn write(file: &Path, library: &Path) -> Result<()> {
     let line = library.as_os_str().as_bytes();
     let fits = line == line.trim_ascii() && !line.contains(&b'\n') && !line.contains(&b'\r');
     ensure!(fits, "{library:?} cannot be written as one line of {}", file.display());
+    let folder = file.parent().unwrap_or(file);
+    explained(fs::create_dir_all(folder), "make the folder", folder)?;
     let replace = || {
-        let folder = file.parent().unwrap_or(file);
-        fs::create_dir_all(folder)?;
         let mut new = NamedTempFile::new_in(folder)?;
         new.write_all(&[line, b"\n"].concat())?;
         new.as_file().set_permissions(Permissions::from_mode(0o644))?;
@@ -129,8 +145,13 @@ fn write(file: &Path, library: &Path) -> Result<()> {
     explained(replace(), "write", file)
 }
 
-fn explained(result: std::io::Result<()>, verb: &str, file: &Path) -> Result<()> {
-    let needs_root = result.as_ref().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied);
-    let hint = if needs_root { " (use sudo, or point OCL_ICD_VENDORS at a folder of your own)" } else { "" };
-    result.with_context(|| format!("cannot {verb} {}{hint}", file.display()))
+fn explained(result: io::Result<()>, verb: &str, file: &Path) -> Result<()> {
+    const OWN_FOLDER: &str = "make a folder of your own and name it in OCL_ICD_VENDORS";
+    let Err(error) = result else { return Ok(()) };
+    let cause = match error.kind() {
+        ErrorKind::PermissionDenied => format!("permission denied; use sudo, or {OWN_FOLDER}"),
+        ErrorKind::ReadOnlyFilesystem => format!("the file system is read-only; {OWN_FOLDER}"),
+        _ => error.to_string(),
+    };
+    bail!("cannot {verb} {}: {cause}", file.display())
 }

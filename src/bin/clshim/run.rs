@@ -3,13 +3,14 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
+use clshim::driver::search::CANDIDATES;
 
-use crate::installation;
+use crate::{installation, output};
 
 /// Run a program with clshim as its OpenCL library
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let has_any = |bytes: &[u8]| folder.as_os_str().as_bytes().iter().any(|byte| bytes.contains(byte));
     ensure!(
         !has_any(b":;"),
-        "the linker cannot search {}, as it has a colon or a semicolon",
+        "the linker cannot search {}, as it has a colon or a semicolon; install clshim elsewhere",
         folder.display()
     );
 
@@ -35,24 +36,34 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let error = Command::new(program)
         .args(&args.command[1..])
         .env("LD_LIBRARY_PATH", prepended("LD_LIBRARY_PATH", folder.as_os_str()))
-        .env("LD_PRELOAD", appended("LD_PRELOAD", preload.as_os_str()))
+        .env("LD_PRELOAD", preloads_with(preload.as_os_str()))
+        // AddressSanitizer stops at any preload, in case it replaces `malloc`. Ours does not.
+        .env("ASAN_OPTIONS", prepended("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref()))
         .exec();
 
-    eprintln!("clshim: cannot run {}: {error}", program.display());
+    output::complain(format!("cannot run {}: {error}", program.display()));
     // The statuses that a shell gives.
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
 }
 
+/// Adds no empty entry, which the linker would read as the current folder.
 fn prepended(variable: &str, entry: &OsStr) -> OsString {
-    joined(entry, &env::var_os(variable).unwrap_or_default())
+    match env::var_os(variable).filter(|rest| !rest.is_empty()) {
+        Some(rest) => [entry, &rest].join(OsStr::new(":")),
+        None => entry.into(),
+    }
 }
 
-fn appended(variable: &str, entry: &OsStr) -> OsString {
-    joined(&env::var_os(variable).unwrap_or_default(), entry)
-}
-
-/// Leaves no empty entry, which the linker would read as the current folder.
-fn joined(first: &OsStr, second: &OsStr) -> OsString {
-    let entries: Vec<_> = [first, second].into_iter().filter(|entry| !entry.is_empty()).collect();
-    entries.join(OsStr::new(":"))
+/// `ours` goes after the user's tools, so that a tracer still sees each call. It goes before a loader or a driver,
+/// which people preload in their own attempts to reach the GPU, and which would take every call.
+fn preloads_with(ours: &OsStr) -> OsString {
+    let is_opencl = |entry: &&[u8]| {
+        let name = entry.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        CANDIDATES.iter().any(|candidate| name.starts_with(candidate.name.as_bytes()))
+    };
+    let theirs = env::var_os("LD_PRELOAD").unwrap_or_default();
+    let entries = theirs.as_bytes().split(|byte| b": ".contains(byte));
+    let mut entries: Vec<_> = entries.filter(|entry| !entry.is_empty()).collect();
+    entries.insert(entries.iter().position(is_opencl).unwrap_or(entries.len()), ours.as_bytes());
+    OsString::from_vec(entries.join(&b':'))
 }

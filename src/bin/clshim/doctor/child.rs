@@ -63,6 +63,8 @@ impl Parent {
     pub fn connect() -> Result<Self> {
         // SAFETY: the limit is read during the call. A crash is expected here, and is worth no core file.
         unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+        // SAFETY: it takes no pointer. A driver that hangs must not outlive a parent that was killed.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
         Ok(Self(io::stdin().as_fd().try_clone_to_owned()?.into()))
     }
 

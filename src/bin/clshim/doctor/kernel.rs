@@ -5,7 +5,7 @@ use std::path::Path;
 use std::ptr;
 
 use clshim::api::*;
-use clshim::driver::{dlopen, dlsym};
+use clshim::driver::{Description, dlopen, dlsym};
 
 const SOURCE: &CStr = c"__kernel void square(__global uint *numbers) {
     size_t i = get_global_id(0);
@@ -33,6 +33,11 @@ impl Application {
         // SAFETY: the platform is the library's.
         let devices = |platform| unsafe { self.0.devices(platform, CL_DEVICE_TYPE_ALL) };
         platforms.unwrap_or_default().into_iter().flat_map(devices).collect()
+    }
+
+    pub fn descriptions(&self) -> Vec<Description> {
+        // SAFETY: the devices are the library's.
+        self.devices().into_iter().map(|device| unsafe { Description::of(&self.0, device) }).collect()
     }
 
     /// Builds and runs a kernel and checks its result. The end of the process releases the objects.

@@ -6,18 +6,19 @@ mod kernel;
 pub mod probe;
 mod report;
 mod text;
+mod verdict;
 
 use std::env::consts::{ARCH, OS};
-use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
+use clshim::driver::registry;
 use clshim::driver::search::{self, CANDIDATES, Finding, Source};
-use clshim::driver::{Rejection, registry};
 
 use self::probe::{Probes, Started};
 use self::report::{Candidate, Report};
+use crate::output;
 
 pub const DEFAULT_SECONDS: u32 = 10;
 
@@ -39,15 +40,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let report = examine(&mut Probes::new(Duration::from_secs(args.timeout.into()), args.verbose)?);
-    let output = if args.json {
+    output::print(&if args.json {
         serde_json::to_string_pretty(&report)? + "\n"
     } else {
         text::render(&report, args.verbose)
-    };
-    match io::stdout().write_all(output.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if report.usable { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
-    }
+    })?;
+    Ok(if report.usable { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn examine(probes: &mut Probes) -> Report {
@@ -69,7 +67,7 @@ fn examine(probes: &mut Probes) -> Report {
         Candidate::examine(&findings[index], earlier, index < reached, probes)
     });
     let candidates: Vec<_> = candidates.collect();
-    let (usable, next_step) = match verdict(&candidates, &findings[..reached], probes) {
+    let (usable, next_step) = match verdict::of(&candidates, &findings[..reached], probes) {
         Ok(next_step) => (true, next_step),
         Err(next_step) => (false, next_step),
     };
@@ -79,51 +77,5 @@ fn examine(probes: &mut Probes) -> Report {
         candidates,
         usable,
         next_step,
-    }
-}
-
-/// The next step, as `Ok` if OpenCL is usable.
-fn verdict(
-    candidates: &[Candidate],
-    reached: &[Finding<Started>],
-    probes: &Probes,
-) -> Result<String, String> {
-    let in_use = || candidates.iter().filter(|candidate| candidate.reached);
-    let working = candidates.iter().find(|candidate| candidate.runs_kernels()).map(|good| &good.attempt.file);
-    if let Some(fatal) = in_use().find(|candidate| candidate.is_fatal()) {
-        let stops = format!("{} would stop any program", fatal.attempt.file);
-        return Err(match working.map(|file| shlex::try_quote(file).unwrap_or_default()) {
-            None => search::next_step(reached),
-            Some(file) if fatal.source == Source::Search => {
-                format!("{stops}. Go straight to the driver that works: clshim register --driver {file}")
-            }
-            Some(file) => format!("{stops}. Remove it, or set CLSHIM_DRIVER={file}"),
-        });
-    }
-    if in_use().all(|candidate| candidate.devices.is_empty()) {
-        let spare = working.map(|file| format!("{file} works. ")).unwrap_or_default();
-        return Err(spare + &search::next_step(reached));
-    }
-    if !in_use().any(Candidate::runs_kernels) {
-        return Err(
-            "The driver starts but cannot run a kernel. Update it; `clshim doctor -v` shows what it prints."
-                .into(),
-        );
-    }
-    match probes.visible_devices() {
-        Ok(0) => Err(search::HIDDEN_BY_POLICY.into()),
-        Ok(_)
-            if in_use()
-                .filter(|candidate| candidate.runs_kernels())
-                .all(|candidate| candidate.works_alone) =>
-        {
-            Ok("Programs find OpenCL by themselves. To add clshim's repairs and cache: clshim run -- PROGRAM"
-                .into())
-        }
-        Ok(_) => Ok("Start your program through clshim: clshim run -- PROGRAM".into()),
-        Err(failure @ (Rejection::Crashed(_) | Rejection::Hung)) => Err(format!(
-            "The drivers work one by one, but not together: {failure}. Choose one with CLSHIM_DRIVER."
-        )),
-        Err(failure) => Err(format!("clshim's own library is at fault; install it again. It {failure}")),
     }
 }

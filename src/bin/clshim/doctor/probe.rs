@@ -1,6 +1,7 @@
 //! The two jobs that are done in child processes, and the parent's way to ask for each.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
@@ -19,6 +20,9 @@ use crate::installation;
 /// A kernel's first build takes several times as long as a driver's start.
 const KERNEL_TIME_FACTOR: u32 = 6;
 
+/// The name by which programs link OpenCL.
+const SYSTEM_LOADER: &str = if cfg!(target_os = "android") { "libOpenCL.so" } else { "libOpenCL.so.1" };
+
 #[derive(clap::Subcommand)]
 pub enum Job {
     /// Start one driver and describe it
@@ -29,8 +33,13 @@ pub enum Job {
         searched: bool,
         file: PathBuf,
     },
-    /// Use the library as an application would: count the devices, then run a kernel on each
-    Application { library: PathBuf },
+    /// Use the library as an application would: describe the devices
+    Application {
+        /// Then run a kernel on each
+        #[arg(long)]
+        kernels: bool,
+        library: PathBuf,
+    },
 }
 
 /// A driver that has a platform.
@@ -45,6 +54,9 @@ pub struct Started {
 /// The outcome of the test kernel on one device.
 pub type KernelTest = Result<(), String>;
 
+/// What an application sees.
+type Devices = Result<Vec<Description>, Rejection>;
+
 pub fn run(job: Job) -> Result<ExitCode> {
     let mut parent = Parent::connect()?;
     match job {
@@ -58,14 +70,15 @@ pub fn run(job: Job) -> Result<ExitCode> {
                 faults: faults::of(driver, sphal),
             }))?;
         }
-        Job::Application { library } => match Application::open(&library) {
-            Err(message) => parent.report(&Err::<usize, _>(Rejection::CannotOpen(message)))?,
-            Ok(application) => {
-                let devices = application.devices();
-                parent.report(&Ok::<_, Rejection>(devices.len()))?;
-                devices.into_iter().try_for_each(|device| parent.report(&application.test_kernel(device)))?;
+        Job::Application { kernels, library } => {
+            let application = Application::open(&library).map_err(Rejection::CannotOpen);
+            parent.report(&application.as_ref().map(Application::descriptions))?;
+            if kernels && let Ok(application) = application {
+                for device in application.devices() {
+                    parent.report(&application.test_kernel(device))?;
+                }
             }
-        },
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -83,36 +96,55 @@ impl Probes {
         Ok(Self { command: installation::command()?, library: installation::library()?, limit, show_output })
     }
 
-    fn start(&self, job: &[&str], file: &Path, environment: &[(&str, OsString)]) -> Result<Child, Rejection> {
+    fn start(&self, job: &[&str], file: &Path, environment: &[(&str, &OsStr)]) -> Result<Child, Rejection> {
         let mut command = Command::new(&self.command);
-        command.arg("probe").args(job).arg("--").arg(file).envs(environment.iter().cloned());
+        command.arg("probe").args(job).arg("--").arg(file).envs(environment.iter().copied());
         Child::start(command, self.show_output).map_err(|error| Rejection::CannotOpen(format!("{error:#}")))
     }
 
-    fn application(&self, environment: &[(&str, OsString)]) -> Result<(Child, usize), Rejection> {
-        let mut child = self.start(&["application"], &self.library, environment)?;
-        let devices = child.next::<Result<usize, Rejection>>(self.limit)??;
-        Ok((child, devices))
+    fn devices_through(&self, library: &Path) -> Devices {
+        self.start(&["application"], library, &[])?.next(self.limit)?
     }
 
-    /// How many devices an application sees with the present settings.
-    pub fn visible_devices(&self) -> Result<usize, Rejection> {
-        self.application(&[]).map(|(_, devices)| devices)
+    pub fn devices_through_clshim(&self) -> Devices {
+        self.devices_through(&self.library)
+    }
+
+    pub fn devices_through_system_loader(&self) -> Devices {
+        self.devices_through(SYSTEM_LOADER.as_ref())
     }
 
     /// Runs the test kernel through the library, on each device of one driver.
     pub fn test_kernel(&self, location: &Location, devices: usize) -> Vec<KernelTest> {
-        let only_this_driver = [
-            ("CLSHIM_DRIVER", location.file.clone().into()),
-            ("CLSHIM_POLICY", "all".into()),
-            ("CLSHIM_CACHE", "off".into()),
-            ("OCL_ICD_PLATFORM_SORT", "none".into()),
-        ];
-        let mut child = self.application(&only_this_driver).map(|(child, _)| child);
-        let mut next =
-            || child.as_mut().map_err(|failure| failure.clone())?.next(self.limit * KERNEL_TIME_FACTOR);
-        (0..devices).map(|_| next().unwrap_or_else(|failure| Err(failure.to_string()))).collect()
+        let mut tests = Vec::new();
+        // A child that fails is asked no more: its late answer would be taken for the next device's.
+        let mut test_each = || {
+            let mut child =
+                self.start(&["application", "--kernels"], &self.library, &only(&location.file))?;
+            child.next::<Devices>(self.limit)??;
+            (0..devices)
+                .try_for_each(|_| child.next(self.limit * KERNEL_TIME_FACTOR).map(|test| tests.push(test)))
+        };
+        if let Err(failure) = test_each() {
+            tests.resize(devices, Err(failure.to_string()));
+        }
+        tests
     }
+}
+
+/// The environment in which the library shows all the devices of `driver`, in its order, and no others.
+fn only(driver: &Path) -> Vec<(&str, &OsStr)> {
+    let plain = [("CLSHIM_POLICY", "all"), ("CLSHIM_CACHE", "off"), ("OCL_ICD_PLATFORM_SORT", "none")];
+    let mut environment = Vec::from(plain.map(|(name, value)| (name, OsStr::new(value))));
+    let driver = driver.as_os_str();
+    if driver.as_bytes().contains(&b':') {
+        // The lists of drivers cannot hold such a path.
+        environment.extend(["CLSHIM_DRIVER", "OCL_ICD_FILENAMES"].map(|list| (list, OsStr::new(""))));
+        environment.push(("OCL_ICD_VENDORS", driver));
+    } else {
+        environment.push(("CLSHIM_DRIVER", driver));
+    }
+    environment
 }
 
 impl Machine for Probes {

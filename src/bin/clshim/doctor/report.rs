@@ -31,7 +31,7 @@ pub struct Candidate {
     pub path: Option<String>,
     pub devices: Vec<Device>,
     pub faults: Vec<Fault>,
-    /// Whether the system's loader finds and accepts it without clshim.
+    /// Whether a `.icd` file names it and it keeps the ICD rules.
     pub works_alone: bool,
 }
 

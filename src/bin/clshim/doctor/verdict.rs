@@ -1,0 +1,82 @@
+//! Whether OpenCL is usable, and the next step.
+
+use std::fs;
+use std::io::ErrorKind;
+
+use clshim::driver::search::{self, Finding, Source};
+use clshim::driver::{Rejection, vendors};
+
+use super::probe::{Probes, Started};
+use super::report::{Candidate, Status};
+
+/// The next step, as `Ok` if OpenCL is usable. `reached` are the findings that an application comes to.
+pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probes) -> Result<String, String> {
+    let in_use = &candidates[..reached.len()];
+    let working = candidates.iter().find(|candidate| candidate.runs_kernels()).map(|good| &good.attempt.file);
+    if let Some(fatal) = in_use.iter().find(|candidate| candidate.is_fatal()) {
+        let stops = format!("{} would stop any program", fatal.attempt.file);
+        return Err(match working.map(|file| shlex::try_quote(file).unwrap_or_default()) {
+            None => search::next_step(reached),
+            Some(file) if matches!(fatal.source, Source::Search | Source::Registered) => {
+                format!("{stops}. Go straight to the driver that works: clshim register --driver {file}")
+            }
+            Some(file) => format!("{stops}. Remove it, or set CLSHIM_DRIVER={file}"),
+        });
+    }
+    if in_use.iter().all(|candidate| candidate.devices.is_empty()) {
+        let spare = working.map(|file| format!("{file} works. ")).unwrap_or_default();
+        let found_nothing =
+            reached.iter().all(|finding| finding.found.is_none() && finding.trouble().is_none());
+        let cause = found_nothing.then(unreadable_vendors).flatten();
+        return Err(spare + &cause.unwrap_or_else(|| search::next_step(reached)));
+    }
+    if !in_use.iter().any(Candidate::runs_kernels) {
+        return Err(
+            "The driver starts but cannot run a kernel. Update it; `clshim doctor -v` shows what it prints."
+                .into(),
+        );
+    }
+    let devices = probes.devices_through_clshim().map_err(|failure| match failure {
+        Rejection::Crashed(_) | Rejection::Hung => {
+            format!(
+                "The drivers work one by one, but not together: {failure}. Choose one with CLSHIM_DRIVER."
+            )
+        }
+        _ => format!("clshim's own library is at fault; install it again. It {failure}"),
+    })?;
+    if devices.is_empty() {
+        return Err(search::HIDDEN_BY_POLICY.into());
+    }
+    let unaided = probes.devices_through_system_loader().unwrap_or_default();
+    let advice = if !devices.iter().all(|device| unaided.contains(device)) {
+        "Start your program through clshim"
+    } else if in_use.iter().any(is_our_icd_file) {
+        "clshim is registered, and programs that use the system's loader find OpenCL. For any other"
+    } else {
+        "Programs find OpenCL by themselves. To add clshim's repairs and cache"
+    };
+    Ok(format!("{advice}: clshim run -- PROGRAM"))
+}
+
+fn is_our_icd_file(candidate: &Candidate) -> bool {
+    candidate.source == Source::Vendor && candidate.attempt.status == Status::Rejected(Rejection::IsClshim)
+}
+
+/// A driver may well be installed behind a vendors folder or a `.icd` file that cannot be read.
+fn unreadable_vendors() -> Option<String> {
+    let folder = vendors::folder();
+    let files = match vendors::one_vendor() {
+        Some(file) => Vec::from_iter(file.extension().is_some_and(|end| end == "icd").then_some(file)),
+        None if fs::read_dir(&folder).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) => {
+            return Some(format!("You may not read {}. Make it readable to all.", folder.display()));
+        }
+        None => vendors::files_in(&folder, "icd"),
+    };
+    // Each file's fault was logged when the search read it.
+    log::set_max_level(log::LevelFilter::Off);
+    let broken = files.into_iter().find(|file| vendors::library_in(file).is_none())?;
+    Some(format!(
+        "{} names no driver. It must be a readable UTF-8 file, with the driver's path on its first line.",
+        broken.display()
+    ))
+}
