@@ -6,7 +6,9 @@ PYTHON = $(sort $(filter %.py,$(FILES)) $(call scripts,python))
 
 .PHONY: demo test lint bench conformance drivers setup
 
-demo: drivers
+demo:
+	@scripts/install-packages gcc libc6-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd
+	cargo build --package test-drivers --example adreno --profile drivers
 	cargo build --release --lib
 	@scripts/demo
 
