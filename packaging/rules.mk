@@ -30,7 +30,7 @@ dist: release android
 # On Android that lint fires even where the initialiser is `const`.
 ANDROID_LINTS := --deny warnings --allow clippy::missing_const_for_thread_local
 
-test-android: android
+test-android: android setup
 	packaging/cross/cargo aarch64-linux-android clippy --package clshim -- $(ANDROID_LINTS)
 	packaging/cross/cargo armv7-linux-androideabi clippy --package clshim -- $(ANDROID_LINTS)
 
