@@ -39,7 +39,7 @@ use rewrite::Style;
 use token::Symbols;
 
 /// Changes whenever the same request could give another result. It belongs in cache keys.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 /// How many of the driver's macros are tried the other way round.
 const MAX_ASSUMPTIONS: usize = 8;

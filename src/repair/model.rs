@@ -186,9 +186,13 @@ pub enum Sharing {
     Declarators,
     /// Declarators in the head of a `for`, which cannot be split.
     ForHead,
-    /// The values that one variable has in turn: the "commas" are its name in each assignment. With it goes
-    /// each mention of the variable, and the number of the value that it has there.
-    Variable(Vec<(u32, usize)>),
+    /// The values that one variable has in turn: the "commas" are its name in each assignment.
+    Variable {
+        /// Each token that names it, with the number of the value that it has there.
+        mentions: Vec<(u32, usize)>,
+        /// Without it, its name would still mean something.
+        shadows: bool,
+    },
 }
 
 impl Model {

@@ -2,7 +2,7 @@
 
 use clshim::repair::{Declined, Request, candidates};
 
-use crate::{FAULT, kernel, on_clspv, repaired, with_options};
+use crate::{FAULT, TABLE, clspv, kernel, on_clspv, repaired, with_options};
 
 fn holds(request: &Request, before: &str, condition: &str) -> bool {
     let source = kernel(before, &format!("#if {condition}\n{FAULT}\n#endif"));
@@ -121,4 +121,47 @@ fn a_guess_is_never_written_into_a_clone() {
 
     let by_name = "#ifdef __VENDOR__\n#define K 1\n#else\n#define K 2\n#endif\nuint f(__constant uint *p) { return p[K]; }";
     assert_eq!(repaired(&kernel(by_name, body), &on_clspv()).unwrap().unwrap().matches("p[K]").count(), 2);
+}
+
+fn by_vendor(theirs: &str, others: &str) -> String {
+    format!("\n#ifdef __VENDOR__\n{theirs}\n#else\n{others}\n#endif\n")
+}
+
+#[test]
+fn a_guess_is_never_written_out_however_it_reaches_the_text() {
+    let heads = by_vendor("uint f(constant uint *p) { uint k = 1;", "uint f(constant uint *p) { uint k = 2;");
+    let signs = by_vendor("#define SIGN -", "#define SIGN");
+    let names =
+        by_vendor("#define NAME long", "#define NAME short") + "#define TEXT(x) #x\n#define OF(x) TEXT(x)\n";
+    let (calls, types) = ("*out = f(in) + f(table);", by_vendor("int", "uint"));
+    for (before, body) in [
+        (heads + "return p[k]; }", calls.into()),
+        (signs + "#define f(p) (SIGN *(constant uint *)p)", calls.into()),
+        (names + "#define f(p) ((constant uint *)p)[sizeof OF(NAME)]", calls.into()),
+        (String::new(), format!("constant {types} *a = (constant void *)in, *b = (constant void *)table;")),
+        (String::new(), format!("constant {types} *p = (constant void *)table; p = (constant void *)in;")),
+    ] {
+        let source = kernel(&before, &body);
+        assert!(matches!(repaired(&source, &on_clspv()), Err(Declined::Uneditable(_))), "{source}");
+    }
+}
+
+#[test]
+fn text_that_we_cannot_see_never_reads_the_old_value_of_a_split_variable() {
+    let reuse = "constant uint *p = table; *out = *p; p = in;";
+    let source = kernel("", &format!("{reuse}{}", by_vendor("*out += p[1];", "*out += p[2];")));
+    let is_rejected = |macros: &str, text: &[u8]| {
+        clspv(&[macros.as_bytes(), text].concat()).stderr.contains("undeclared identifier 'p'")
+    };
+    let offered: Vec<_> = candidates(source.as_bytes(), &on_clspv()).map(|repair| repair.source).collect();
+    let verdicts = |macros| offered.iter().map(|text| is_rejected(macros, text)).collect::<Vec<_>>();
+    assert_eq!(verdicts(""), [false, true]);
+    assert_eq!(verdicts("#define __VENDOR__\n"), [true, false]);
+
+    let included = kernel("#include \"load.h\"", &format!("{reuse} *out += LOAD(1);"));
+    let first = candidates(included.as_bytes(), &on_clspv()).next().unwrap();
+    assert!(String::from_utf8(first.source).unwrap().contains("constant uint *p_1 = table; *out = *p_1;"));
+
+    let shadowing = format!("{TABLE} constant uint p[3] = {{0}};{}", &source[TABLE.len()..]);
+    assert!(matches!(repaired(&shadowing, &on_clspv()), Err(Declined::Uneditable(_))));
 }

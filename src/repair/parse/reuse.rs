@@ -41,11 +41,9 @@ impl Parser<'_> {
             has_value: self.peek().is(b'='),
             types_declared: (self.aliases.len(), self.definitions),
         });
-        self.model.lists.push(DeclaratorList {
-            specifiers,
-            commas: Vec::new(),
-            sharing: Sharing::Variable(Vec::new()),
-        });
+        let shadows = !matches!(self.binding(self.token(name).sym), Binding::None);
+        let sharing = Sharing::Variable { mentions: vec![(name, 0)], shadows };
+        self.model.lists.push(DeclaratorList { specifiers, commas: Vec::new(), sharing });
         Binding::Variable(self.variables.len() as u32 - 1)
     }
 
@@ -56,7 +54,7 @@ impl Parser<'_> {
         if before.is_some_and(|token| token.is(b'&')) {
             variable.block = NONE;
         }
-        if let DeclaratorList { commas, sharing: Sharing::Variable(mentions), .. } =
+        if let DeclaratorList { commas, sharing: Sharing::Variable { mentions, .. }, .. } =
             &mut self.model.lists[variable.list]
         {
             mentions.push((token, commas.len()));

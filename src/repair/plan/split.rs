@@ -15,58 +15,70 @@ impl Planner<'_> {
         let (first, later) = changes.into_iter().partition(|change| change.comma == NONE);
         let mut changes = in_order(first);
         let later = sorted_by(later, |change| (change.comma, change.token, change.side));
-        let mut splits = Vec::new();
+        let mut added = Vec::new();
         for &list in &contents.lists {
-            let DeclaratorList { specifiers, commas, sharing } = &self.model.lists[list as usize];
-            let mut previous = within(&changes, |change| change.token, specifiers.clone());
-            // What a variable adds to its name after each assignment.
-            let mut suffixes = vec![String::new()];
-            for &comma in commas {
+            let list = &self.model.lists[list as usize];
+            let mut previous = within(&changes, |change| change.token, list.specifiers.clone());
+            let mut split_at = Vec::new();
+            for &comma in &list.commas {
                 let needed = within(&later, |change| change.comma, comma..comma + 1);
-                let mut suffix = suffixes[suffixes.len() - 1].clone();
-                if apply(specifiers.clone(), needed) != apply(specifiers.clone(), previous) {
-                    splits.push(self.split(sharing, comma, specifiers.clone(), needed)?);
+                if apply(list.specifiers.clone(), needed) != apply(list.specifiers.clone(), previous) {
+                    added.push(self.split(list, comma, needed)?);
+                    split_at.push(comma);
                     previous = needed;
-                    if let Sharing::Variable(_) = sharing {
-                        suffix = self.free_suffix(&[comma], &(suffixes.len() + 1).to_string());
-                    }
                 }
-                suffixes.push(suffix);
             }
-            if let Sharing::Variable(mentions) = sharing {
-                splits.extend(
-                    mentions.iter().filter_map(|&(token, value)| self.rename(token, &suffixes[value])),
-                );
+            if let Sharing::Variable { mentions, shadows } = &list.sharing
+                && !split_at.is_empty()
+            {
+                let suffixes = self.name_values(&list.commas, &split_at, *shadows)?;
+                added
+                    .extend(mentions.iter().filter_map(|&(name, value)| self.rename(name, &suffixes[value])));
             }
         }
-        changes.append(&mut splits);
+        changes.append(&mut added);
         Ok(changes)
     }
 
-    fn split(
-        &mut self,
-        sharing: &Sharing,
-        at: u32,
-        specifiers: Range<u32>,
-        needed: &[Change],
-    ) -> Result<Change, Stop> {
-        let specifiers = self.copy(specifiers, needed)?;
-        match sharing {
-            Sharing::ForHead => Err(Why::Uneditable.at(at)),
-            Sharing::Declarators => {
-                let cause =
-                    needed.first().map_or("the names need different qualifiers", |change| &change.reason);
-                let pieces = [self.words(";"), specifiers].concat();
-                Ok(change(at, Side::Instead, pieces, format!("{cause}, so the declaration is split")))
-            }
-            Sharing::Variable(_) => {
-                let reason = format!(
-                    "`{}` points to other memory from here on, so it is declared anew",
-                    self.name(at)
-                );
-                Ok(change(at, Side::Before, specifiers, reason))
-            }
+    fn split(&mut self, list: &DeclaratorList, at: u32, needed: &[Change]) -> Result<Change, Stop> {
+        let Range { start, end } = list.specifiers;
+        if matches!(list.sharing, Sharing::ForHead) || self.stream.has_guess_in(&(start..end + 1)) {
+            return Err(Why::Uneditable.at(at));
         }
+        let specifiers = self.copy(start..end, needed)?;
+        if let Sharing::Variable { .. } = list.sharing {
+            let reason =
+                format!("`{}` points to other memory from here on, so it is declared anew", self.name(at));
+            return Ok(change(at, Side::Before, specifiers, reason));
+        }
+        let cause = needed.first().map_or("the names need different qualifiers", |change| &change.reason);
+        let pieces = [self.words(";"), specifiers].concat();
+        Ok(change(at, Side::Instead, pieces, format!("{cause}, so the declaration is split")))
+    }
+
+    /// What a variable adds to its name at first, and after each of its assignments.
+    ///
+    /// Text that we cannot see is not renamed, and would go on using the first value. If there may be any,
+    /// the old name must mean nothing, so that the compiler rejects it.
+    fn name_values(
+        &mut self,
+        assignments: &[u32],
+        split_at: &[u32],
+        shadows: bool,
+    ) -> Result<Vec<String>, Stop> {
+        let name = &assignments[..1];
+        let mut suffixes = vec![match self.stream.may_lack_text() {
+            true if shadows => return Err(Why::Uneditable.at(name[0])),
+            true => self.free_suffix(name, "1"),
+            false => String::new(),
+        }];
+        for (before, assignment) in assignments.iter().enumerate() {
+            suffixes.push(match split_at.binary_search(assignment) {
+                Ok(_) => self.free_suffix(name, &(before + 2).to_string()),
+                Err(_) => suffixes[before].clone(),
+            });
+        }
+        Ok(suffixes)
     }
 }
 

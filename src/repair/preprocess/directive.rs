@@ -13,6 +13,8 @@ pub struct Group {
     finished: bool,
     /// Which branch is live rests on a guess, here or in an enclosing group.
     guessed: bool,
+    /// One of its own conditions is a guess.
+    is_guess: bool,
     /// The macro whose absence opened the group, if that is all that was guessed.
     guard: Option<Sym>,
 }
@@ -48,7 +50,7 @@ impl Preprocessor<'_> {
             b"elifdef" => self.branch(at, Test::Defined(true), operands),
             b"elifndef" => self.branch(at, Test::Defined(false), operands),
             b"else" => self.branch(at, Test::Always, operands),
-            b"endif" => self.groups.pop().map(drop).ok_or(Why::NotUnderstood.at(at)),
+            b"endif" => self.close_group(at),
             b"define" => self.set_macro(at, operands, true),
             b"undef" => self.set_macro(at, operands, false),
             _ if !self.is_live() => Ok(()),
@@ -68,8 +70,17 @@ impl Preprocessor<'_> {
         let guessed = self.groups.last().is_some_and(|outer| outer.guessed);
         let guard = operands.last().filter(|_| matches!(test, Test::Defined(false)) && !guessed);
         let guard = guard.map(|name| name.sym);
-        self.groups.push(Group { at, live: false, finished: !self.is_live(), guessed, guard });
+        let finished = !self.is_live();
+        self.groups.push(Group { at, live: false, finished, guessed, is_guess: false, guard });
         self.branch(at, test, operands)
+    }
+
+    /// The end of a guess is marked too: a declaration may start in one of its branches and go on after it.
+    fn close_group(&mut self, at: u32) -> Result<(), Stop> {
+        if self.groups.pop().ok_or(Why::NotUnderstood.at(at))?.is_guess {
+            self.stream.mark_guess();
+        }
+        Ok(())
     }
 
     fn branch(&mut self, at: u32, test: Test, operands: &[Token]) -> Result<(), Stop> {
@@ -83,9 +94,9 @@ impl Preprocessor<'_> {
                 (Test::Expression, _) => self.evaluate(at, operands)?,
             };
         group.finished |= group.live;
-        group.guessed |= self.guessing;
         if self.guessing {
-            self.stream.guesses.push(self.stream.tokens.len() as u32);
+            (group.guessed, group.is_guess) = (true, true);
+            self.stream.mark_guess();
         }
         self.groups.push(group);
         Ok(())
@@ -101,7 +112,7 @@ impl Preprocessor<'_> {
         if let Some(group) =
             self.groups.last_mut().filter(|group| may_be_own && group.guard == Some(name.sym))
         {
-            group.guessed = false;
+            (group.guessed, group.is_guess) = (false, false);
             let spelling = self.symbols.text(name.sym);
             self.stream.driver_macros.pop_if(|asked| asked.name.as_bytes() == spelling);
         }

@@ -130,6 +130,7 @@ impl Preprocessor<'_> {
         let entry = self.name(name.sym);
         entry.expanding = true;
         let guessed = if entry.guessed || name.has(Token::GUESSED) { Token::GUESSED } else { 0 };
+        self.lost_guess |= guessed != 0 && replacement.is_empty();
         self.pending.push(Token { kind: Kind::Resume, ..name });
         self.pending
             .extend(replacement.iter().rev().map(|&token| Token { flags: token.flags | guessed, ..token }));
@@ -264,6 +265,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn stringize(&mut self, tokens: &[Token]) -> Result<Token, Stop> {
         self.spend(tokens.iter().map(|token| self.symbols.text(token.sym).len()).sum())?;
+        self.lost_guess |= tokens.iter().any(|token| token.has(Token::GUESSED));
         let mut literal = vec![b'"'];
         for byte in self.spell(tokens) {
             literal.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));

@@ -67,6 +67,15 @@ impl Stream {
         self.site_of(token).map_or_else(|| self.tokens[token as usize].at, |site| site.first)
     }
 
+    fn mark_guess(&mut self) {
+        self.guesses.push(self.tokens.len() as u32);
+    }
+
+    /// Whether the driver may compile text that is not among the tokens.
+    pub fn may_lack_text(&self) -> bool {
+        !self.guesses.is_empty() || !self.driver_macros.is_empty() || self.unseen_include.is_some()
+    }
+
     /// Whether a guessed conditional lies strictly inside the range.
     pub fn has_guess_in(&self, tokens: &Range<u32>) -> bool {
         let index = self.guesses.partition_point(|&token| token <= tokens.start);
@@ -105,6 +114,8 @@ struct Preprocessor<'a> {
     last_taken: u32,
     /// The condition being evaluated rests on a guess.
     guessing: bool,
+    /// In the current macro use, a guessed macro has left no token to carry its mark.
+    lost_guess: bool,
     counter: u32,
     depth: usize,
     work: usize,
@@ -127,6 +138,7 @@ pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Res
         pending: Vec::new(),
         last_taken: 0,
         guessing: false,
+        lost_guess: false,
         counter: 0,
         depth: 0,
         work: 0,
@@ -166,7 +178,7 @@ impl Preprocessor<'_> {
 
     fn expand_site(&mut self, name: Token) -> Result<(), Stop> {
         let start = self.stream.tokens.len() as u32;
-        self.last_taken = name.at;
+        (self.last_taken, self.lost_guess) = (name.at, false);
         self.pending.push(name);
         while let Some(token) = self.read_pending() {
             if !self.expand(token)? {
@@ -174,10 +186,13 @@ impl Preprocessor<'_> {
             }
         }
         let tokens = start..self.stream.tokens.len() as u32;
+        if self.lost_guess {
+            self.stream.tokens[start as usize..].iter_mut().for_each(|token| token.flags |= Token::GUESSED);
+        }
         if !tokens.is_empty() {
             self.stream.sites.push(Site { tokens, first: name.at, last: self.last_taken });
-        } else if self.name(name.sym).guessed {
-            self.stream.guesses.push(start);
+        } else if self.lost_guess {
+            self.stream.mark_guess();
         }
         Ok(())
     }
