@@ -45,6 +45,8 @@ pub struct Slot {
     pub stays_mutable: bool,
     /// It is the outermost level of a parameter.
     pub is_parameter: bool,
+    /// It is cast from an integer, and its qualifier is too often wrong for others to follow it.
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +82,7 @@ impl Slot {
             is_written: false,
             stays_mutable: false,
             is_parameter: false,
+            is_doubtful: false,
         }
     }
 

@@ -51,6 +51,9 @@ struct Class {
     is_shared: bool,
     /// Whose declared space it takes if nothing else decides: least is best.
     origin: (Evidence, u32),
+    /// Its slots are not all declared alike, so some will change.
+    has_mismatch: bool,
+    is_doubtful: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -164,6 +167,8 @@ impl<'a> Solution<'a> {
             fixed: (slot.role == Role::Fixed).then_some(slot.declared),
             is_shared: matches!(slot.role, Role::Fixed | Role::Ignored),
             origin: (if slot.role == Role::Null { Evidence::Null } else { Evidence::Source }, index),
+            has_mismatch: false,
+            is_doubtful: slot.is_doubtful,
         });
         self.classes = singles.collect();
         for &slot in self.parts[PROGRAM as usize].iter().flat_map(|&part| &self.contents[part].slots) {
@@ -215,7 +220,11 @@ impl<'a> Solution<'a> {
         let (a, b) = (self.root(a), self.root(b));
         let (parent, child) = (a.min(b), a.max(b));
         let (kept, lost) = (self.classes[parent as usize], self.classes[child as usize]);
-        if kept.fixed.zip(lost.fixed).is_some_and(|(one, other)| one != other) {
+        let differ = self.model.slot(a).declared != self.model.slot(b).declared;
+        let has_mismatch = kept.has_mismatch || lost.has_mismatch || differ;
+        let is_doubtful = kept.is_doubtful || lost.is_doubtful;
+        if has_mismatch && is_doubtful || kept.fixed.zip(lost.fixed).is_some_and(|(one, other)| one != other)
+        {
             return Err(Why::MixedSpaces.at(token));
         }
         self.classes[child as usize].parent = parent;
@@ -224,6 +233,8 @@ impl<'a> Solution<'a> {
             fixed: kept.fixed.or(lost.fixed),
             is_shared: kept.is_shared || lost.is_shared,
             origin: kept.origin.min(lost.origin),
+            has_mismatch,
+            is_doubtful,
         };
         Ok(())
     }

@@ -61,12 +61,34 @@ fn a_change_that_the_compiler_could_not_check_is_not_made() {
     for (before, rest) in [
         ("", "out[0] = *(__constant uint *)((size_t)p + 4);"),
         ("", "size_t address = (size_t)p; out[0] = *(__constant uint *)address;"),
+        ("", "size_t address = p; __constant uint *q = address; out[0] = *q;"),
+        ("", "out[0] = *(__constant uint *)as_ulong(p);"),
+        ("", "out[0] = *__builtin_astype(p, __constant uint *);"),
         ("", "void *erased = &p; out[0] = **(__constant uint **)erased;"),
         ("union u { __constant uint *a; __constant float *b; };", "union u v; v.a = p; out[0] = *v.b;"),
     ] {
         let body = format!("{FAULT} {rest}");
         assert!(matches!(declined(&on_clspv(), before, &body), Declined::MixedSpaces(_)), "{rest}");
     }
+}
+
+#[test]
+fn an_integer_is_believed_to_be_a_global_or_local_address_only() {
+    for body in [
+        "global uint *p = (uint *)((size_t)in + 4);",
+        "global uint *p = (constant uint *)((size_t)in + get_global_id(0));",
+        "uint *p = (uint *)(size_t)in, *q = p; f(q);",
+        // These two are valid.
+        "global uint *p = (void *)(1 - 1);",
+        "enum { ZERO }; global uint *p = (void *)ZERO;",
+    ] {
+        let helper = "void f(global uint *g) {}";
+        assert!(matches!(declined(&on_clspv(), helper, body), Declined::MixedSpaces(_)), "{body}");
+    }
+    let [old, new] = ["constant", "global const"].map(|space| {
+        format!("{space} uint *p = (global uint *)((size_t)in + 4); uint x, *q = (uint *)(size_t)&x;")
+    });
+    becomes(&on_clspv(), ["", &old], ["", &new]);
 }
 
 #[test]

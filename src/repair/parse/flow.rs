@@ -15,6 +15,12 @@ impl Parser<'_> {
                 self.match_pointees(self.types.get(from_pointee), self.types.get(to_pointee), must_match)
             }
             (Type::Record { .. }, Type::Record { .. }) => self.match_pointees(from, to, true),
+            // Older compilers only warn of these.
+            (Type::Pointer { .. }, Type::Scalar) | (Type::Scalar, Type::Pointer { .. })
+                if kind == FlowKind::Assign =>
+            {
+                self.reinterpret(from, to)
+            }
             _ => Ok(()),
         }
     }
@@ -68,17 +74,26 @@ impl Parser<'_> {
                 self.mark_null(slot);
             }
             (Type::Null, Type::Scalar) => return Ok(Type::Null),
+            _ => self.reinterpret(from, to)?,
+        }
+        Ok(to)
+    }
+
+    /// Notes an address that becomes, or comes from, an integer or something unknown.
+    pub(super) fn reinterpret(&mut self, from: Type, to: Type) -> Parsed<()> {
+        match (from, to) {
             (_, Type::Pointer { slot, .. }) => {
-                self.made_from_integers[self.model.slot(slot).declared as usize] = true;
-                self.pin(to)?;
+                let declared = self.model.slot(slot).declared;
+                self.made_from_integers[declared as usize] = true;
+                self.slot_mut(slot).is_doubtful = !matches!(declared, Space::Global | Space::Local);
+                self.pin(to)
             }
             (Type::Pointer { to: pointee, slot }, _) => {
                 self.made_integers.push(slot);
-                self.pin(self.types.get(pointee))?;
+                self.pin(self.types.get(pointee))
             }
-            _ => {}
+            _ => Ok(()),
         }
-        Ok(to)
     }
 
     pub(super) fn mark_null(&mut self, slot: u32) {

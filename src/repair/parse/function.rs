@@ -188,6 +188,9 @@ impl Parser<'_> {
                 let writes = !only_reads && self.symbols.starts_with_any(name, "vstore atom");
                 self.slot_mut(slot).stays_mutable |= !only_reads;
                 self.slot_mut(slot).is_written |= writes && matches!(self.binding(name), Binding::None);
+                if self.symbols.starts_with_any(name, "as_ __builtin_") {
+                    self.reinterpret(argument, Type::Unknown)?;
+                }
                 self.pin(self.types.get(to))?;
             }
             position += 1;
@@ -203,7 +206,8 @@ impl Parser<'_> {
         }
         // Some of Clang's built-ins take a type.
         if self.peek().kind != Kind::Word(Word::Name) && self.starts_type(self.at) {
-            return self.type_name().map(|_| Some(Type::Unknown));
+            let named = self.type_name()?;
+            return self.reinterpret(Type::Unknown, named.ty).map(|()| Some(Type::Unknown));
         }
         self.assignment().map(|value| Some(value.decayed()))
     }
