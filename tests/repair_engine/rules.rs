@@ -239,6 +239,17 @@ fn functions_that_other_programs_may_call_keep_their_types() {
 }
 
 #[test]
+fn overloads_are_not_taken_for_declarations_that_disagree() {
+    let body = "local uint tile[1]; *out = f(in) + f(tile);";
+    let marked = "__attribute__((overloadable)) uint f(local uint *p) { return 1; } uint f(global uint *p);";
+    is_left_alone(&on_clspv(), marked, body);
+    let by_pragma = "#pragma clang attribute push (__attribute__((overloadable)), apply_to = function)
+        uint f(global uint *p); uint f(local uint *p) { return 1; }
+        #pragma clang attribute pop";
+    assert!(matches!(declined(&on_clspv(), by_pragma, body), Declined::NotUnderstood(_)));
+}
+
+#[test]
 fn headers_are_read_and_repaired() {
     let headers = [
         Header { name: "lib/all.h", text: b"#pragma once\n#include \"../lib/head.h\"\n#include \"all.h\"" },

@@ -22,6 +22,7 @@ pub struct Function {
     parameters: Rc<[(u32, Type)]>,
     is_defined: bool,
     is_static: bool,
+    is_overloadable: bool,
     /// Its name alone does not say which function is called.
     is_overloaded: bool,
     pub is_pinned: bool,
@@ -76,12 +77,13 @@ impl Parser<'_> {
         let sym = self.token(declarator.name).sym;
         let (result, parameters) =
             (declarator.qualified.ty, Rc::<[_]>::from(declarator.parameters.unwrap_or_default()));
-        let mut is_overloaded =
-            self.attributes.overloadable && self.symbols.starts_with_any(sym, POINTER_BUILTINS);
+        let is_overloadable = self.attributes.overloadable;
+        let mut is_overloaded = is_overloadable && self.symbols.starts_with_any(sym, POINTER_BUILTINS);
         if let Binding::Function(index) = self.binding(sym) {
             let earlier = &mut self.functions[index as usize];
             is_overloaded = earlier.is_overloaded
-                || self.attributes.overloadable
+                || earlier.is_overloadable
+                || is_overloadable
                 || earlier.is_defined && has_body
                 || earlier.parameters.len() != parameters.len();
             earlier.is_pinned |= is_overloaded;
@@ -104,6 +106,7 @@ impl Parser<'_> {
             parameters,
             is_defined: false,
             is_static: false,
+            is_overloadable,
             is_overloaded,
             is_pinned: is_overloaded,
         });

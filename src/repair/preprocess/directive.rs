@@ -151,9 +151,14 @@ impl Preprocessor<'_> {
     }
 
     fn pragma(&mut self, at: u32, operands: &[Token]) -> Result<(), Stop> {
-        match operands.first().map(|word| self.symbols.text(word.sym)) {
+        let mut words = operands.iter().map(|word| self.symbols.text(word.sym));
+        match words.next() {
             Some(b"once") => self.included_once.push(self.files.index_of(at)),
             Some(b"push_macro" | b"pop_macro") => return Err(Why::NotUnderstood.at(at)),
+            // `#pragma clang attribute` can make overloads of what look like two declarations of one function.
+            Some(b"clang") if words.any(|word| word == b"overloadable") => {
+                return Err(Why::NotUnderstood.at(at));
+            }
             _ => {
                 let literal = self.stringize(operands)?;
                 self.stream.pragmas.push((self.stream.tokens.len() as u32, literal.sym));
