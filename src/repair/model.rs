@@ -156,7 +156,7 @@ pub struct Part {
     pub names: Vec<u32>,
     /// It defines a function, and says nothing yet about inlining.
     pub may_inline: bool,
-    /// It has static variables, which a clone would not share.
+    /// It has static variables that may change, which a clone would not share.
     pub has_state: bool,
 }
 

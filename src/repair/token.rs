@@ -242,7 +242,7 @@ fn classify_word(text: &str) -> Word {
         "union" => Word::Union,
         "enum" => Word::Enum,
         "__attribute__" | "__attribute" | "_Alignas" => Word::Attribute,
-        "_Pragma" | "_Static_assert" | "__asm__" | "__asm" => Word::Pragma,
+        "_Pragma" | "_Static_assert" | "__asm__" | "__asm" | "asm" => Word::Pragma,
         "__typeof__" | "__typeof" => Word::Typeof,
         "__auto_type" => Word::AutoType,
         "sizeof" | "vec_step" | "_Alignof" | "__alignof__" | "__alignof" => Word::Sizeof,

@@ -118,7 +118,30 @@ fn a_variable_is_split_only_where_its_old_value_is_certainly_gone() {
 }
 
 #[test]
-fn a_helper_with_static_data_is_not_cloned() {
+fn the_address_of_an_element_does_not_keep_a_variable_whole() {
+    let start = "constant uint *p = table; *out = vload2(0, &p[1]).x & p[0];";
+    becomes(
+        &on_clspv(),
+        ["", &format!("{start} p = in;")],
+        ["", &format!("{start} global const uint *p_2 = in;")],
+    );
+}
+
+#[test]
+fn members_that_share_their_specifiers_are_split() {
+    for declaration in ["typedef struct { @ } pair;", "typedef struct { @ } pair, other;"] {
+        let [old, new] = ["constant uint *a, *b;", "constant uint *a; global const uint *b;"]
+            .map(|members| declaration.replace('@', members));
+        becomes(&on_clspv(), [&old, "pair v = {table, in};"], [&new, "pair v = {table, in};"]);
+    }
+}
+
+#[test]
+fn a_helper_is_cloned_unless_it_has_static_data_that_may_change() {
+    let lookup = "uint f(constant uint *p) { static constant uint t[2] = {1, 2}; return t[*p]; }";
+    let both = format!("{lookup} {}", lookup.replace("f(constant", "f_global(global const"));
+    becomes(&on_clspv(), [lookup, "f(in); f(table);"], [&both, "f_global(in); f(table);"]);
+
     let helper = "uint f(__constant uint *p) { static __global uint calls; return *p + calls++; }";
     let request = with_options("-cl-std=CL2.0");
     assert!(matches!(declined(&request, helper, "f(in); f(table);"), Declined::Uneditable(_)));
@@ -308,6 +331,7 @@ fn valid_constructs_are_understood() {
             "__attribute__((overloadable)) uint4 vload4(int k, __local bool *p) { return 0; }",
             "vload4(0, in);",
         ),
+        ("", "__global const uint *p = in ?: out; asm volatile(\"nop\" : : \"r\"(p));"),
         ("", "uint *p = (uint[]){1, 2}; out[0] = (M_PI) * *p + (FLT_MAX) - (size_t)&p;"),
     ] {
         is_left_alone(&on_clspv(), before, body);

@@ -100,6 +100,7 @@ impl Parser<'_> {
         self.skip_attributes()
     }
 
+    /// Ties what a declarator takes from shared specifiers to the comma before it.
     fn note_declarator(
         &mut self,
         declaration: &mut Declaration,
@@ -108,30 +109,27 @@ impl Parser<'_> {
     ) -> Parsed<()> {
         self.name_slots(start.slots as usize, declarator.name);
         let comma = declaration.commas.last().copied().unwrap_or(NONE);
-        if comma == NONE
-            && !self.peek().is(b',')
-            && declaration.context != Context::ForHead
-            && !declaration.specifiers.has_body
-        {
+        if comma == NONE && !self.peek().is(b',') {
             return Ok(());
         }
-        let is_shared = comma != NONE || self.peek().is(b',');
         let specifiers_end = declaration.declarators.token;
         let mut base = NONE;
         for index in start.slots..self.mark().slots {
             let slot = self.slot_mut(index);
-            if slot.token() < specifiers_end {
+            // One that has a comma already is a member's, of a struct that the specifiers define.
+            if slot.token() < specifiers_end && slot.comma == NONE {
                 (slot.comma, base) = (comma, index);
-                let is_own = slot.spelling == Spelling::Absent(declaration.start.token);
-                if is_own && is_shared && !declaration.can_repeat_specifiers() {
+                if slot.spelling == Spelling::Absent(declaration.start.token)
+                    && !declaration.can_repeat_specifiers()
+                {
                     self.pin_slots(index..index + 1);
                 }
             }
         }
-        for used in
-            self.model.uses[start.uses as usize..].iter_mut().filter(|used| used.token < specifiers_end)
-        {
-            used.comma = comma;
+        for used in &mut self.model.uses[start.uses as usize..] {
+            if used.token < specifiers_end && used.comma == NONE {
+                used.comma = comma;
+            }
         }
         if comma == NONE {
             declaration.first_base = base;
@@ -184,7 +182,8 @@ impl Parser<'_> {
             slot => slot,
         };
         if is_program_data {
-            self.has_state |= is_static;
+            self.has_state |=
+                is_static && (place == NONE || self.model.slot(place).declared != Space::Constant);
             self.pin(qualified.ty)?;
         }
         let binding = self.track_variable(declaration, declarator.name, Value { ty: qualified.ty, place });

@@ -17,7 +17,7 @@ impl Parser<'_> {
         self.enter()?;
         let mut value = self.binary()?;
         match self.peek().kind {
-            Kind::Punct(b'?') => value = self.conditional()?,
+            Kind::Punct(b'?') => value = self.conditional(value.decayed())?,
             Kind::Punct(b'=') | Kind::Update => value = self.assign_to(value)?,
             _ => {}
         }
@@ -41,17 +41,18 @@ impl Parser<'_> {
     }
 
     /// A chain of `?:` is a loop here, so that its length is not a depth.
-    fn conditional(&mut self) -> Parsed<Value> {
+    fn conditional(&mut self, mut condition: Type) -> Parsed<Value> {
         let mut chosen = Type::Null;
         loop {
             self.expect(b'?')?;
-            let arm = self.expression()?.decayed();
+            let arm = if self.peek().is(b':') { condition } else { self.expression()?.decayed() };
             chosen = self.either(chosen, arm)?;
             self.expect(b':')?;
             let last = self.binary()?.decayed();
             if !self.peek().is(b'?') {
                 return self.either(chosen, last).map(Value::of);
             }
+            condition = last;
         }
     }
 

@@ -49,9 +49,10 @@ impl Parser<'_> {
 
     pub(super) fn mention(&mut self, index: u32, token: u32) -> Value {
         let before = self.tokens[..token as usize].iter().rfind(|token| !token.is(b'('));
+        let is_dereferenced = matches!(self.token(token + 1).kind, Kind::Punct(b'[') | Kind::Arrow);
         let variable = &mut self.variables[index as usize];
         variable.has_value = true;
-        if before.is_some_and(|token| token.is(b'&')) {
+        if before.is_some_and(|token| token.is(b'&')) && !is_dereferenced {
             variable.block = NONE;
         }
         if let DeclaratorList { commas, sharing: Sharing::Variable { mentions, .. }, .. } =
