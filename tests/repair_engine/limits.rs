@@ -69,6 +69,7 @@ fn long_chains_are_not_nesting() {
         (String::new(), format!("{FAULT} switch (*in) {{ {} break; }}", each(|n| format!("case {n}: ")))),
         (String::new(), format!("{}{FAULT}\n{}", "#if 1\n".repeat(LINKS), "#endif\n".repeat(LINKS))),
         (String::new(), last_pointer + &pointers),
+        (String::new(), "{ __constant uint *p = table; p = in; }".repeat(LINKS)),
         (
             each(|n| format!("#define M{n} M{}\n", n - 1)) + "#define M0 __constant",
             format!("M{LINKS} uint *p = in;"),

@@ -128,6 +128,14 @@ fn the_address_of_an_element_does_not_keep_a_variable_whole() {
 }
 
 #[test]
+fn a_new_name_is_not_sought_among_all_that_were_taken_before() {
+    let reuse = |name| format!("{{ constant uint *{name} = table; {name} = in; }}");
+    let source = kernel("", &["p", "p", "q", "q"].map(reuse).concat());
+    let text = repaired(&source, &on_clspv()).unwrap().unwrap();
+    assert!(["*p_2 ", "*p_22 ", "*q_2 ", "*q_23 "].iter().all(|name| text.contains(name)), "{text}");
+}
+
+#[test]
 fn members_that_share_their_specifiers_are_split() {
     for declaration in ["typedef struct { @ } pair;", "typedef struct { @ } pair, other;"] {
         let [old, new] = ["constant uint *a, *b;", "constant uint *a; global const uint *b;"]

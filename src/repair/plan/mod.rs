@@ -42,7 +42,8 @@ pub fn run(
     symbols: &mut Symbols,
 ) -> Result<Vec<Change>, Stop> {
     let mutable = slots_that_stay_mutable(model);
-    let mut planner = Planner { model, solution, stream, symbols, mutable, variants: Vec::new(), copied: 0 };
+    let mut planner =
+        Planner { model, solution, stream, symbols, mutable, variants: Vec::new(), copied: 0, serial: 1 };
     planner.variants = (0..model.units.len()).map(|unit| planner.name_variants(unit)).collect();
     let mut changes = Vec::new();
     for (part, contents) in model.parts.iter().zip(&solution.contents) {
@@ -112,6 +113,8 @@ struct Planner<'a> {
     /// By unit.
     variants: Vec<Variants>,
     copied: usize,
+    /// The last number given to a name that was taken. One count for all keeps the search for names linear.
+    serial: u32,
 }
 
 impl Planner<'_> {
@@ -140,28 +143,23 @@ impl Planner<'_> {
     /// One that gives each of the names a spelling that occurs nowhere yet.
     fn free_suffix(&mut self, names: &[u32], stem: &str) -> String {
         let mut suffix = format!("_{stem}");
-        for number in 2.. {
+        loop {
             let known = self.symbols.count();
-            for &name in names {
-                self.renamed(name, &suffix);
+            if names.iter().all(|&name| self.renamed(name, &suffix).index() >= known) {
+                return suffix;
             }
-            let distinct =
-                1 + usize::from(matches!(*names, [tag, alias] if self.name(tag) != self.name(alias)));
-            if names.is_empty() || self.symbols.count() == known + distinct {
-                break;
-            }
-            suffix = format!("_{stem}{number}");
+            self.serial += 1;
+            suffix = format!("_{stem}{}", self.serial);
         }
-        suffix
     }
 
     fn name(&self, token: u32) -> String {
         self.symbols.display(self.stream.tokens[token as usize].sym)
     }
 
-    fn renamed(&mut self, token: u32, suffix: &str) -> Piece {
+    fn renamed(&mut self, token: u32, suffix: &str) -> Sym {
         let text = [self.symbols.text(self.stream.tokens[token as usize].sym), suffix.as_bytes()].concat();
-        Piece::New(self.symbols.intern(&text).0)
+        self.symbols.intern(&text).0
     }
 
     fn words(&mut self, text: &str) -> Vec<Piece> {
@@ -252,7 +250,7 @@ impl Planner<'_> {
         }
         let name = self.name(token);
         let reason = format!("`{name}{suffix}` is `{name}` for the address spaces used here");
-        Some(change(token, Side::Instead, vec![self.renamed(token, suffix)], reason))
+        Some(change(token, Side::Instead, vec![Piece::New(self.renamed(token, suffix))], reason))
     }
 
     fn qualifier(&mut self, instance: &Instance, index: u32) -> Result<Option<Change>, Stop> {
