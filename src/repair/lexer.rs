@@ -1,23 +1,9 @@
 //! Bytes to preprocessing tokens. Comments and line splices vanish; positions stay those of the text.
 
 use super::files::{File, Files};
-use super::token::{Kind, Symbols, Token};
+use super::token::{Kind, Symbols, Token, is_ascii_word_byte, is_word_byte};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-
-static WORD_BYTES: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut index = 0;
-    while index < table.len() {
-        table[index] = matches!(index as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..);
-        index += 1;
-    }
-    table
-};
-
-pub fn is_word_byte(byte: u8) -> bool {
-    WORD_BYTES[usize::from(byte)]
-}
 
 /// The length of the line splice that `text` starts with. Clang allows blanks after the backslash.
 pub fn splice_length(text: &[u8]) -> Option<usize> {
@@ -111,6 +97,7 @@ impl<'a> Lexer<'a> {
         loop {
             match self.text.get(self.offset) {
                 Some(b' ' | b'\t' | 0 | 0x0B | 0x0C) => self.offset += 1,
+                Some(0x80..) if let Some(length) = self.wide_blank() => self.offset += length,
                 Some(b'/') if self.skip_comment() => {}
                 Some(b'\\') if self.after_splices() != self.offset => {
                     self.offset = self.after_splices();
@@ -119,6 +106,17 @@ impl<'a> Lexer<'a> {
                 _ => return found,
             }
             found = true;
+        }
+    }
+
+    /// The length of a Unicode space, such as text from a web page has. Clang takes it for a blank.
+    #[inline]
+    fn wide_blank(&self) -> Option<usize> {
+        match self.text[self.offset..] {
+            [0xC2, 0x85 | 0xA0, ..] => Some(2),
+            [0xE2, 0x80, 0x80..=0x8A | 0xA8 | 0xA9 | 0xAF, ..] | [0xE2, 0x81, 0x9F, ..] => Some(3),
+            [0xE1, 0x9A, 0x80, ..] | [0xE1, 0xA0, 0x8E, ..] | [0xE3, 0x80, 0x80, ..] => Some(3),
+            _ => None,
         }
     }
 
@@ -156,8 +154,8 @@ impl<'a> Lexer<'a> {
             b'0'..=b'9' => self.skip_number(),
             _ if is_word_byte(first) => loop {
                 self.offset +=
-                    self.text[self.offset..].iter().take_while(|&&byte| is_word_byte(byte)).count();
-                if self.take(is_word_byte).is_none() {
+                    self.text[self.offset..].iter().take_while(|&&byte| is_ascii_word_byte(byte)).count();
+                if self.wide_blank().is_some() || self.take(is_word_byte).is_none() {
                     break;
                 }
             },
@@ -177,7 +175,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_number(&mut self) {
-        while let Some(byte) = self.take(|byte| is_word_byte(byte) || byte == b'.') {
+        while let Some(byte) = self.take(|byte| is_ascii_word_byte(byte) || byte == b'.') {
             if matches!(byte, b'e' | b'E' | b'p' | b'P') {
                 self.take(|byte| matches!(byte, b'+' | b'-'));
             }

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::lexer::is_word_byte;
+use super::token::is_ascii_word_byte;
 
 /// Declarations are short; looking no further keeps the scan linear.
 const REACH: usize = 128;
@@ -16,7 +16,8 @@ pub fn looks_suspect(source: &[u8]) -> bool {
     memmem::find_iter(source, KEYWORD).any(|start| {
         let before = source[..start].strip_suffix(b"__").unwrap_or(&source[..start]);
         let after = &source[start + KEYWORD.len()..];
-        let is_whole_word = !before.last().into_iter().chain(after.first()).any(|&byte| is_word_byte(byte));
+        let is_whole_word =
+            !before.last().into_iter().chain(after.first()).any(|&byte| is_ascii_word_byte(byte));
         is_whole_word && !declares_data(after) && !is_in_line_comment(before)
     })
 }

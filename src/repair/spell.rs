@@ -1,11 +1,11 @@
 //! Writes tokens as one line of text, with macros by name wherever their expansions are unchanged.
 
 use super::files::Files;
-use super::lexer::{Lexer, is_word_byte, token_end};
+use super::lexer::{Lexer, token_end};
 use super::plan::Piece;
 use super::preprocess::{Site, Stream};
 use super::rewrite::Style;
-use super::token::{Kind, Symbols, Token};
+use super::token::{Kind, Symbols, Token, is_word_byte};
 
 pub struct Speller<'a> {
     pub files: &'a Files<'a>,

@@ -4,7 +4,23 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::is_word_byte;
+static ASCII_WORD_BYTES: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut index = 0;
+    while index < table.len() {
+        table[index] = matches!(index as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$');
+        index += 1;
+    }
+    table
+};
+
+pub fn is_ascii_word_byte(byte: u8) -> bool {
+    ASCII_WORD_BYTES[usize::from(byte)]
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    is_ascii_word_byte(byte) || !byte.is_ascii()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Space {

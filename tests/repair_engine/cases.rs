@@ -4,7 +4,7 @@ use std::fs;
 
 use clshim::repair::{Declined, candidates, looks_suspect, repair};
 
-use crate::{case, clspv, line_count, on_clspv, root};
+use crate::{case, clspv, kernel, line_count, on_clspv, root};
 
 fn cases(folder: &str) -> Vec<(String, Vec<u8>)> {
     let paths =
@@ -68,6 +68,18 @@ fn files_as_people_save_them_get_the_same_repair() {
             assert_eq!(words(&saved.source), words(&save(&clean.source)), "{name}, saving {index}");
             assert_eq!(saved.edits, clean.edits, "{name}, saving {index}");
         }
+    }
+}
+
+#[test]
+fn unicode_spaces_are_blanks_and_other_letters_are_not() {
+    for space in ["\u{A0}", "\u{2003}", "\u{3000}"] {
+        let body = "constant uint *größe = table; größe = in; *out = 1 + größe[0];".replace(' ', space);
+        let source = kernel("", &body);
+        let text = repair(source.as_bytes(), &on_clspv()).unwrap().unwrap().source;
+        assert!(looks_suspect(source.as_bytes()));
+        assert_eq!(String::from_utf8_lossy(&text).matches("größe_2").count(), 2);
+        clspv(&text).succeeds();
     }
 }
 
