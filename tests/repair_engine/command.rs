@@ -75,3 +75,19 @@ fn reads_included_files() {
         refused.stderr.contains("my lib/head.h needs edits too") && !folder.path().join("new.cl").exists()
     );
 }
+
+#[test]
+fn a_header_gets_its_own_neighbour_before_another_file_of_that_name() {
+    let folder =
+        folder_with(&kernel("#include \"common.h\"\n#include \"lib/all.h\"", "near(in); far(table);"));
+    fs::create_dir(folder.path().join("lib")).unwrap();
+    for (name, text) in [
+        ("common.h", "void far(constant uint *p) {}"),
+        ("lib/all.h", "#pragma once\n # include \"common.h\" // Its own.\n#include \"../lib/all.h\""),
+        ("lib/common.h", "void near(constant uint *p) {}"),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let diff = run(&folder, &["k.cl"]).passes();
+    assert!(diff.starts_with("--- lib/common.h\n") && diff.contains("+void near(global const"), "{diff}");
+}

@@ -1,6 +1,6 @@
 //! `clshim repair`: shows the edits that a kernel file would get on a Clspv driver.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -45,6 +45,7 @@ pub struct Args {
 struct Included {
     name: String,
     path: PathBuf,
+    real_path: PathBuf,
     text: Vec<u8>,
 }
 
@@ -107,8 +108,7 @@ fn repair_with_includes(args: &Args, source: &[u8], included: &mut Vec<Included>
                 let path = find_include(args, included, &name).with_context(|| {
                     format!("cannot find the included file {name:?}: add -I to --options")
                 })?;
-                let text = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-                included.push(Included { name, path, text });
+                include(name, &path, included)?;
             }
             Err(doubt @ Declined::DriverMacro(_)) => {
                 eprintln!("{}: {doubt}", args.file.display());
@@ -119,10 +119,32 @@ fn repair_with_includes(args: &Args, source: &[u8], included: &mut Vec<Included>
     }
 }
 
+/// Also reads the neighbours that the file names, or the engine would settle for another file of that name.
+fn include(name: String, path: &Path, included: &mut Vec<Included>) -> Result<()> {
+    let text = read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let neighbours: Vec<_> = lines(&text).filter_map(quoted_include).map(PathBuf::from).collect();
+    let own_name = PathBuf::from(&name);
+    included.push(Included { name, path: path.into(), real_path: path.canonicalize()?, text });
+    for neighbour in neighbours {
+        let path = path.with_file_name(&neighbour);
+        let is_new = |real_path| included.iter().all(|file| file.real_path != real_path);
+        if path.is_file() && path.canonicalize().is_ok_and(is_new) {
+            include(own_name.with_file_name(neighbour).display().to_string(), &path, included)?;
+        }
+    }
+    Ok(())
+}
+
+fn quoted_include(line: &[u8]) -> Option<&str> {
+    let operand =
+        str::from_utf8(line).ok()?.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
+    operand.trim_start().strip_prefix('"')?.split('"').next()
+}
+
 fn find_include(args: &Args, included: &[Included], name: &str) -> Option<PathBuf> {
     let words = repair::split_options(args.options.as_bytes());
     let given = repair::option_values(&words).filter(|(letter, _)| *letter == b'I');
-    let given = given.map(|(_, folder)| Path::new(std::ffi::OsStr::from_bytes(folder)));
+    let given = given.map(|(_, folder)| Path::new(OsStr::from_bytes(folder)));
     let beside_headers = included.iter().rev().filter_map(|file| file.path.parent());
     args.file
         .parent()
