@@ -1,7 +1,8 @@
 //! What the options and the device say about the language, and the macros that exist before line 1.
 
-use super::preprocess::DriverMacro;
-use super::{Declined, Request, option_values, split_options};
+use super::options::{option_values, split_options};
+use super::outcome::Declined;
+use super::request::Request;
 
 const GENERIC_FEATURE: &str = "__opencl_c_generic_address_space";
 
@@ -22,20 +23,12 @@ pub enum Assumption {
     Macro { name: String, defined: bool },
 }
 
-impl From<&DriverMacro> for Assumption {
-    fn from(asked: &DriverMacro) -> Self {
-        Self::Macro { name: asked.name.clone(), defined: !asked.defined }
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
     /// Unqualified pointers are generic, not private.
     pub has_generic: bool,
     pub repair_unqualified: bool,
     pub will_be_linked: bool,
-    /// A pointer that is assigned again may become two variables. Tried only when one will not do.
-    pub split_variables: bool,
 }
 
 impl Dialect {
@@ -70,7 +63,7 @@ impl Dialect {
             prelude.set(operand, letter == b'D');
         }
         let Request { repair_unqualified, will_be_linked, .. } = *request;
-        Ok((Self { has_generic, repair_unqualified, will_be_linked, split_variables: false }, prelude.0))
+        Ok((Self { has_generic, repair_unqualified, will_be_linked }, prelude.0))
     }
 }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::{Declined, Header, Limit, Location};
+use super::outcome::{Declined, Limit, Location, Stop, Why};
+use super::request::Header;
 
 /// The position of a token that is written nowhere, such as the result of `##`.
 pub const NOWHERE: u32 = u32::MAX;
@@ -73,6 +74,18 @@ impl<'a> Files<'a> {
     pub fn locate(&self, position: u32) -> Location {
         let position = position.max(self.0[SOURCE].start);
         Location { header: self.containing(position).name.map(String::from), line: self.line(position) }
+    }
+
+    /// For a stop whose `at` is a position.
+    pub fn explain(&self, stop: Stop) -> Declined {
+        let with_location = match stop.why {
+            Why::Past(limit) => return Declined::PastLimit(limit),
+            Why::NotUnderstood => Declined::NotUnderstood,
+            Why::MixedSpaces => Declined::MixedSpaces,
+            Why::WritesConstant => Declined::WritesConstant,
+            Why::Uneditable => Declined::Uneditable,
+        };
+        with_location(self.locate(stop.at))
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use super::files::Files;
-
 /// Repaired text. Every line keeps its number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repair {
@@ -80,6 +78,7 @@ impl Limit {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stop {
     pub why: Why,
+    /// A position in the text while preprocessing, and after that the index of a token.
     pub at: u32,
 }
 
@@ -95,18 +94,6 @@ pub(super) enum Why {
 impl Why {
     pub fn at(self, at: u32) -> Stop {
         Stop { why: self, at }
-    }
-}
-
-impl Stop {
-    pub fn explain(self, files: &Files) -> Declined {
-        match self.why {
-            Why::Past(limit) => Declined::PastLimit(limit),
-            Why::NotUnderstood => Declined::NotUnderstood(files.locate(self.at)),
-            Why::MixedSpaces => Declined::MixedSpaces(files.locate(self.at)),
-            Why::WritesConstant => Declined::WritesConstant(files.locate(self.at)),
-            Why::Uneditable => Declined::Uneditable(files.locate(self.at)),
-        }
     }
 }
 

@@ -12,16 +12,8 @@ use super::lexer::{splice_length, token_end};
 use super::outcome::{Edit, Repair};
 use super::plan::{Change, Piece, Side, apply};
 use super::preprocess::{Site, Stream};
-use super::spell::Speller;
+use super::spell::{Speller, Style};
 use super::token::Symbols;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
-    /// Edit macros, and write them by name in new text, where that seems possible.
-    KeepMacros,
-    /// For macros that paste, stringize or are defined again: write out the tokens.
-    ExpandMacros,
-}
 
 /// New text for a range of positions.
 struct Splice<'a> {

@@ -4,8 +4,15 @@ use super::files::Files;
 use super::lexer::{Lexer, token_end};
 use super::plan::Piece;
 use super::preprocess::{Site, Stream};
-use super::rewrite::Style;
 use super::token::{Kind, Symbols, Token, is_word_byte};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Edit macros, and write them by name in new text, where that seems possible.
+    KeepMacros,
+    /// For macros that paste, stringize or are defined again: write out the tokens.
+    ExpandMacros,
+}
 
 pub struct Speller<'a> {
     pub files: &'a Files<'a>,

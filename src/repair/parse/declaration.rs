@@ -1,9 +1,9 @@
 //! Declarations of variables, members and typedefs.
 
-use super::super::model::{DeclaratorList, FlowKind, Sharing};
 use super::declarator::Declarator;
 use super::specifiers::Specifiers;
 use super::{Alias, Attributes, Binding, Mark, NONE, Parsed, Parser, Part, Space, Spelling, Type, Value};
+use crate::repair::model::{DeclaratorList, FlowKind, Sharing};
 
 /// Longer specifiers are not read again for each declarator, which keeps the time linear.
 const MAX_REPEATED_TOKENS: u32 = 64;

@@ -1,6 +1,5 @@
 //! Declarators: the stars, the name, and the brackets after it.
 
-use super::super::preprocess::literal_value;
 use super::specifiers::continues_type;
 use super::types::Qualified;
 use super::{Kind, Limit, NONE, Parsed, Parser, Space, Type, Word};
@@ -82,12 +81,7 @@ impl Parser<'_> {
             while self.eat_word(Word::Const) || self.eat_word(Word::Qualifier) || self.eat_word(Word::Static)
             {
             }
-            let (start, first) = (self.at, self.peek());
-            if !first.is(b']') {
-                self.expression()?;
-            }
-            let literal = literal_value(self.symbols.text(first.sym)).filter(|_| self.at == start + 1);
-            lengths.push(literal.and_then(|length| u32::try_from(length).ok()).unwrap_or(0));
+            lengths.push(if self.peek().is(b']') { 0 } else { self.constant()?.unwrap_or(0) });
             Limit::Nesting.check(lengths.len())?;
             self.expect(b']')?;
         }

@@ -1,8 +1,8 @@
 //! Expressions: what each one points to, and where it lies.
 
-use super::super::model::FlowKind;
-use super::super::preprocess::literal_value;
-use super::{Binding, Kind, NONE, Parsed, Parser, Role, Space, Sym, Type, Value, Word};
+use super::{Binding, Kind, NONE, Parsed, Parser, Role, Space, Type, Value, Word};
+use crate::repair::model::FlowKind;
+use crate::repair::preprocess::literal_value;
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Parsed<Value> {
@@ -11,6 +11,19 @@ impl Parser<'_> {
             value = Value::of(self.assignment()?.decayed());
         }
         Ok(value)
+    }
+
+    /// Reads a constant, or GNU's range `a ... b`. Gives its value if it is written as one number.
+    pub(super) fn constant(&mut self) -> Parsed<Option<u32>> {
+        let start = self.at;
+        self.assignment()?;
+        if self.peek().kind == Kind::Ellipsis {
+            self.at += 1;
+            self.assignment()?;
+        }
+        let literal =
+            literal_value(self.symbols.text(self.token(start).sym)).filter(|_| self.at == start + 1);
+        Ok(literal.and_then(|value| value.try_into().ok()))
     }
 
     pub(super) fn assignment(&mut self) -> Parsed<Value> {
@@ -202,13 +215,10 @@ impl Parser<'_> {
             Binding::Value(value) => Ok(value),
             Binding::Variable(index) => Ok(self.mention(index, self.at - 1)),
             callee if self.peek().is(b'(') => self.call(callee),
-            Binding::None => Ok(self.undeclared(name)),
+            Binding::None if self.symbols.text(name) == b"NULL" => Ok(Value::of(Type::Null)),
+            Binding::None => Ok(Value::UNKNOWN),
             _ => Err(self.not_understood()),
         }
-    }
-
-    fn undeclared(&self, name: Sym) -> Value {
-        if self.symbols.text(name) == b"NULL" { Value::of(Type::Null) } else { Value::UNKNOWN }
     }
 
     fn literal(&mut self) -> Parsed<Value> {

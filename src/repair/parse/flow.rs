@@ -1,10 +1,11 @@
-//! Turns conversions between types into flows between slots, and pins what flows cannot describe.
+//! Turns conversions between types into flows between slots, and pins what flows cannot describe: a pinned
+//! slot keeps the space that it is declared with.
 
 use std::ops::Range;
 
-use super::super::model::{Flow, FlowKind};
 use super::types::Qualified;
 use super::{Kind, NONE, Parsed, Parser, Role, Slot, Space, Type, Word};
+use crate::repair::model::{Flow, FlowKind};
 
 impl Parser<'_> {
     pub(super) fn convert(&mut self, from: Type, to: Type, kind: FlowKind) -> Parsed<()> {
@@ -132,11 +133,6 @@ impl Parser<'_> {
         if object.space != NONE {
             self.pin_slots(object.space..object.space + 1);
         }
-    }
-
-    pub(super) fn pin_object(&mut self, object: Qualified) -> Parsed<()> {
-        self.pin_place(object);
-        self.pin(object.ty)
     }
 
     /// Pins every slot that can be reached from a type.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::super::model::FlowKind;
 use super::declaration::Declaration;
 use super::declarator::Declarator;
 use super::{
     Binding, Context, Kind, Mark, NONE, Parsed, Parser, Part, Role, Space, Spelling, Sym, Type, Value, Word,
 };
+use crate::repair::model::FlowKind;
 
 /// The starts of the names of built-in functions that take pointers. A program may add overloads to them.
 const POINTER_BUILTINS: &str = "vload vstore atom async_ prefetch wait_group fract frexp lgamma_r modf remquo \

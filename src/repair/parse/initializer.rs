@@ -1,8 +1,7 @@
 //! Initialisers, with designators and with braces left out (C99 6.7.8).
 
-use super::super::model::FlowKind;
-use super::super::preprocess::literal_value;
-use super::{Kind, Limit, NONE, Parsed, Parser, Type};
+use super::{Limit, NONE, Parsed, Parser, Type};
+use crate::repair::model::FlowKind;
 
 /// The aggregates being filled, outermost first, each with the position of its next element.
 /// It is empty where we cannot tell, or where there are no pointers to follow.
@@ -61,15 +60,9 @@ impl Parser<'_> {
     /// All elements of the outermost array are alike, so there any index will do.
     fn index_designator(&mut self, is_outermost: bool) -> Parsed<u32> {
         self.expect(b'[')?;
-        let (start, first) = (self.at, self.peek());
-        self.assignment()?;
-        if self.peek().kind == Kind::Ellipsis {
-            self.at += 1;
-            self.assignment()?;
-        }
-        let literal = literal_value(self.symbols.text(first.sym)).filter(|_| self.at == start + 1);
+        let index = self.constant()?;
         self.expect(b']')?;
-        Ok(if is_outermost { 0 } else { literal.and_then(|index| u32::try_from(index).ok()).unwrap_or(NONE) })
+        Ok(if is_outermost { 0 } else { index.unwrap_or(NONE) })
     }
 
     /// Gives a value to the next element, or to the first part of it that is not an aggregate.

@@ -51,6 +51,7 @@ struct Parser<'a> {
     tokens: &'a [Token],
     symbols: &'a Symbols,
     dialect: Dialect,
+    may_split_variables: bool,
     /// The index of the current token, which never passes the end marker.
     at: u32,
     depth: usize,
@@ -82,13 +83,20 @@ struct Parser<'a> {
     work: usize,
 }
 
-pub fn run(tokens: &[Token], symbols: &Symbols, mut dialect: Dialect) -> Parsed<Model> {
-    dialect.split_variables = dialect.split_variables && !reuse::has_goto(tokens);
+/// Whether a pointer that is assigned again may become two variables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variables {
+    KeepWhole,
+    MaySplit,
+}
+
+pub fn run(tokens: &[Token], symbols: &Symbols, dialect: Dialect, variables: Variables) -> Parsed<Model> {
     let slots = Space::ALL.map(|space| Slot::new(space, Role::Fixed, Spelling::Elsewhere)).to_vec();
     let mut parser = Parser {
         tokens,
         symbols,
         dialect,
+        may_split_variables: variables == Variables::MaySplit && !reuse::has_goto(tokens),
         at: 0,
         depth: 0,
         model: Model { slots, units: vec![Unit::default()], ..Model::default() },
@@ -167,7 +175,8 @@ impl Parser<'_> {
             match binding {
                 Binding::Alias(index) => {
                     let qualified = self.aliases[index as usize].qualified;
-                    self.pin_object(qualified)?;
+                    self.pin_place(qualified);
+                    self.pin(qualified.ty)?;
                 }
                 Binding::Function(index) => self.functions[index as usize].is_pinned = true,
                 Binding::Tag(id) => self.pin(Type::Record { id, first: NONE })?,

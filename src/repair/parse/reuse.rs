@@ -3,9 +3,9 @@
 //! `p = ...;` directly in the block that declares `p` always runs before what follows it, and the old value
 //! is gone. That holds unless `goto` or `case` can jump past it, or the address of `p` is held elsewhere.
 
-use super::super::model::{DeclaratorList, FlowKind, Sharing};
 use super::declaration::Declaration;
 use super::{Binding, Kind, NONE, Parsed, Parser, Space, Token, Type, Value, Word};
+use crate::repair::model::{DeclaratorList, FlowKind, Sharing};
 
 pub struct Variable {
     ty: Type,
@@ -23,7 +23,7 @@ impl Parser<'_> {
     pub(super) fn track_variable(&mut self, declaration: &Declaration, name: u32, value: Value) -> Binding {
         let specifiers = declaration.start.token..name;
         let is_plain = |index| matches!(self.token(index).kind, Kind::Word(_) | Kind::Punct(b'*'));
-        let can_be_split = self.dialect.split_variables
+        let can_be_split = self.may_split_variables
             && self.open_switches == 0
             && declaration.is_local()
             && matches!(value.ty, Type::Pointer { .. })

@@ -1,7 +1,7 @@
 //! Statements. Control flow does not matter to types, so only their scopes and expressions count.
 
-use super::super::model::FlowKind;
 use super::{Context, Kind, Parsed, Parser, Type, Word};
+use crate::repair::model::FlowKind;
 
 impl Parser<'_> {
     /// Gives the type of the last statement, as `({ ... })` needs.
@@ -47,11 +47,7 @@ impl Parser<'_> {
             Kind::Word(Word::Name | Word::Default) if self.token(self.at + 1).is(b':') => self.at += 2,
             Kind::Word(Word::Case) => {
                 self.at += 1;
-                self.assignment()?;
-                if self.peek().kind == Kind::Ellipsis {
-                    self.at += 1;
-                    self.assignment()?;
-                }
+                self.constant()?;
                 self.expect(b':')?;
             }
             Kind::Word(Word::Pragma) => self.skip_word_and_operands()?,

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::super::model::Use;
 use super::{Limit, NONE, Parsed, Parser, Role, Slot, Space, Spelling, Unit};
+use crate::repair::model::Use;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::super::model::{DeclaratorList, NONE, Sharing};
 use super::{Change, Contents, Planner, Side, Stop, Why, apply, change, in_order, sorted_by};
+use crate::repair::model::{DeclaratorList, NONE, Sharing};
 
 impl Planner<'_> {
     /// Takes the changes of later declarators out of `changes`, and gives them declarations of their own.

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::super::files::NOWHERE;
 use super::{Fold, Kind, Lexer, Limit, Preprocessor, Stop, Sym, Symbols, Token, Why};
+use crate::repair::files::NOWHERE;
 
 /// Object-like macros nested deeper than this are not told apart from the one around them.
 const MAX_FOLD_DEPTH: u8 = 8;

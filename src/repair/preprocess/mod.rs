@@ -3,6 +3,7 @@
 mod condition;
 mod directive;
 mod expand;
+mod guess;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -15,6 +16,7 @@ use super::token::{Kind, Sym, Symbols, Token};
 pub use condition::literal_value;
 use directive::Group;
 use expand::Macro;
+pub use guess::DriverMacro;
 
 /// A preprocessed source.
 #[derive(Default)]
@@ -46,14 +48,6 @@ pub struct Fold {
     pub name: Sym,
     pub parent: u32,
     depth: u8,
-}
-
-/// A macro that a condition tested, and that it is the driver's business to define.
-pub struct DriverMacro {
-    pub name: String,
-    pub defined: bool,
-    /// The request says nothing about it.
-    pub guessed: bool,
 }
 
 impl Stream {
@@ -157,7 +151,7 @@ pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Res
         {
             Err(Declined::UnseenInclude(name))
         }
-        Err(stop) => Err(stop.explain(files)),
+        Err(stop) => Err(files.explain(stop)),
     }
 }
 
