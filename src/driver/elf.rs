@@ -13,6 +13,7 @@ use crate::api::{c_string, items};
 
 pub const PT_LOAD: u32 = 1;
 pub const PT_DYNAMIC: u32 = 2;
+const PT_NOTE: u32 = 4;
 const PT_GNU_RELRO: u32 = 0x6474_E552;
 const PF_X: u32 = 1;
 pub const PF_W: u32 = 2;
@@ -59,7 +60,7 @@ pub struct Object {
 
 impl Object {
     /// Shows `visit` the loaded objects in the order of loading, until it returns `true`. The linker is locked meanwhile.
-    fn each(mut visit: &mut dyn FnMut(Self) -> bool) {
+    pub fn each(mut visit: &mut dyn FnMut(Self) -> bool) {
         unsafe extern "C" fn step(info: *mut libc::dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
             // SAFETY: the linker describes a loaded object, and `visit` is what we passed below.
             unsafe {
@@ -112,6 +113,13 @@ impl Object {
             let start = self.base.wrapping_add(segment.p_vaddr as usize);
             start..start + segment.p_memsz as usize
         })
+    }
+
+    /// The bytes of each note segment.
+    pub fn notes(&self) -> impl Iterator<Item = &[u8]> {
+        let mapped = self.ranges(PT_NOTE, 0).filter(|range| self.contains(range.start));
+        // SAFETY: the segment lies in one that is loaded.
+        mapped.map(|range| unsafe { slice::from_raw_parts(range.start as *const u8, range.len()) })
     }
 
     fn dynamic(&self, tag: usize) -> Option<usize> {

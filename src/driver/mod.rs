@@ -5,7 +5,7 @@ mod description;
 mod dispatch;
 #[cfg(target_env = "gnu")]
 mod early_binding;
-mod elf;
+pub(crate) mod elf;
 mod library;
 mod memory;
 mod platform;

@@ -1,13 +1,11 @@
 //! The shared libraries that are loaded in this process.
 
-use std::ffi::{OsStr, c_int, c_void};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::slice;
 
-use crate::api::c_string;
+use crate::driver::elf::Object;
 
-const PT_NOTE: u32 = 4;
 const NT_GNU_BUILD_ID: usize = 3;
 
 /// A copy of the linker's facts, which stays good if the library is unloaded.
@@ -29,27 +27,14 @@ pub fn file_name(path: &Path) -> &[u8] {
 
 /// In the order in which they were loaded.
 pub fn loaded() -> Vec<Loaded> {
-    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, all: *mut c_void) -> c_int {
-        // SAFETY: the linker describes an object that stays mapped during the call, and `all` is what we passed.
-        unsafe {
-            let info = &*info;
-            let mut notes = crate::api::items(info.dlpi_phdr, info.dlpi_phnum.into())
-                .iter()
-                .filter(|segment| segment.p_type == PT_NOTE && segment.p_vaddr != 0)
-                .map(|segment| {
-                    let start = (info.dlpi_addr as usize).wrapping_add(segment.p_vaddr as usize);
-                    slice::from_raw_parts(start as *const u8, segment.p_memsz as usize)
-                });
-            (*all.cast::<Vec<Loaded>>()).push(Loaded {
-                path: OsStr::from_bytes(c_string(info.dlpi_name).unwrap_or_default().to_bytes()).into(),
-                build_id: notes.find_map(build_id).unwrap_or_default().into(),
-            });
-        }
-        0
-    }
     let mut all = Vec::new();
-    // SAFETY: `visit` expects this type of data.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut all).cast()) };
+    Object::each(&mut |object| {
+        all.push(Loaded {
+            path: OsStr::from_bytes(object.path.to_bytes()).into(),
+            build_id: object.notes().find_map(build_id).unwrap_or_default().into(),
+        });
+        false
+    });
     all
 }
 
