@@ -14,7 +14,7 @@ mod events;
 mod kernels;
 mod objects_1_2;
 mod properties;
-mod registry;
+pub(crate) mod registry;
 #[cfg(test)]
 mod tests;
 mod twins;

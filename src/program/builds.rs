@@ -37,7 +37,7 @@ pub(super) unsafe extern "C" fn clBuildProgram(
     status(|| unsafe {
         let chain = chain_of(program)?;
         let options = &Options::new(chain, c_string(options), Step::Compile);
-        Ok(match (registry::find(chain, program), well_formed(list, count)) {
+        Ok(match (registry::find(program), well_formed(list, count)) {
             (Some(record), Some(devices)) if is_well_formed((notify, data)) => {
                 serve(&record, &Job { devices, options, headers: None }, (notify, data))
             }
@@ -68,7 +68,7 @@ pub(super) unsafe extern "C" fn clCompileProgram(
     status(|| unsafe {
         let chain = chain_of(program)?;
         let options = &Options::new(chain, c_string(options), Step::Compile);
-        if let Some(record) = registry::find(chain, program)
+        if let Some(record) = registry::find(program)
             && let Some(devices) = well_formed(list, count)
             && let Some(programs) = well_formed(headers, header_count)
             && let Some(names) = well_formed(header_names, header_count)
@@ -108,7 +108,7 @@ pub(super) unsafe extern "C" fn clLinkProgram(
         let chain = chain_of(context)?;
         let options = Options::new(chain, c_string(options), Step::Link);
         let given = items(inputs, input_count);
-        let twins: Vec<_> = given.iter().map(|&input| registry::find(chain, input)?.twin()).collect();
+        let twins: Vec<_> = given.iter().map(|&input| registry::find(input)?.twin()).collect();
         let serving =
             |(&input, twin): (_, &Option<Arc<Twin>>)| twin.as_ref().map_or(input, |t| t.program.handle);
         let serving: Vec<_> = given.iter().zip(&twins).map(serving).collect();

@@ -4,7 +4,7 @@ use super::libraries;
 use crate::api::info::NamedVersion;
 use crate::api::*;
 use crate::chain::Chain;
-use crate::driver::system_property;
+use crate::driver::{DriverPlatform, system_property};
 use crate::settings::{self, Compiler};
 
 const CL_DEVICE_OPENCL_C_FEATURES: u32 = 0x106F;
@@ -19,12 +19,12 @@ const OTHER_COMPILERS: [&str; 12] = [
 pub struct Names(String);
 
 impl Names {
-    pub fn of(chain: &Chain) -> Self {
-        Self::in_string(chain, CL_PLATFORM_NAME)
+    pub fn of(platform: &DriverPlatform) -> Self {
+        Self::in_string(platform, CL_PLATFORM_NAME)
     }
 
-    fn in_string(chain: &Chain, name: u32) -> Self {
-        Self(chain.platform.text(name).to_ascii_lowercase())
+    pub fn in_string(platform: &DriverPlatform, name: u32) -> Self {
+        Self(platform.text(name).to_ascii_lowercase())
     }
 
     pub fn has_any(&self, wanted: &[&str]) -> bool {
@@ -37,8 +37,8 @@ pub fn is_clspv(chain: &Chain) -> bool {
     if settings::get().compiler == Compiler::Clspv {
         return true;
     }
-    let names = Names::of(chain);
-    [&names, &Names::in_string(chain, CL_PLATFORM_VERSION)]
+    let names = Names::of(chain.platform);
+    [&names, &Names::in_string(chain.platform, CL_PLATFORM_VERSION)]
         .iter()
         .any(|words| words.has_any(&["angle", "clvk"]))
         || !names.has_any(&OTHER_COMPILERS)

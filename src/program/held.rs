@@ -78,6 +78,15 @@ impl Held {
         info::list(self.context.query(CL_CONTEXT_DEVICES))
     }
 
+    pub fn context_properties(&self) -> Result<Vec<usize>, cl_int> {
+        info::list(self.context.query(CL_CONTEXT_PROPERTIES))
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<Vec<u8>>, cl_int> {
+        let names = info::bytes(self.query(CL_PROGRAM_KERNEL_NAMES))?;
+        Ok(names.split(|&byte| byte == b';').filter(|name| !name.is_empty()).map(Into::into).collect())
+    }
+
     /// One for each of the program's devices.
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>, cl_int> {
         let sizes = info::list::<usize>(self.query(CL_PROGRAM_BINARY_SIZES))?;

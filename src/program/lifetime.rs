@@ -4,6 +4,8 @@ use std::ffi::{c_char, c_void};
 use std::slice;
 use std::sync::Arc;
 
+use super::cache::Use;
+use super::executable::on_serving;
 use super::record::Record;
 use super::{cache, guarded, mending, registry};
 use crate::api::*;
@@ -100,7 +102,7 @@ macro_rules! counted {
             status(|| unsafe {
                 let chain = chain_of(object)?;
                 check((chain.below(Stage::Program).$retain)(object))?;
-                registry::retained(chain, object);
+                registry::retained(object);
                 Ok(CL_SUCCESS)
             })
         }
@@ -109,7 +111,7 @@ macro_rules! counted {
             // SAFETY: the argument is the application's own.
             status(|| unsafe {
                 let chain = chain_of(object)?;
-                Ok(registry::release(chain, object, || (chain.below(Stage::Program).$release)(object)))
+                Ok(registry::release(object, || (chain.below(Stage::Program).$release)(object)))
             })
         }
     )*};
@@ -126,28 +128,9 @@ unsafe fn add_kernel(record: Option<&Arc<Record>>, kernel: Kernel) -> Kernel {
     if let Some(record) = record.filter(|_| !kernel.is_null()) {
         registry::add(record, kernel);
         // SAFETY: the caller's promise.
-        unsafe { cache::kernel_made(record, kernel) };
+        unsafe { cache::kernel_used(record, kernel, Use::Made) };
     }
     kernel
-}
-
-/// Makes a call with the program that has the executable, which is `program` itself unless it has a twin.
-///
-/// # Safety
-/// `program` is the application's own.
-pub(super) unsafe fn on_serving<R>(
-    program: Program,
-    call: impl FnOnce(&'static Table, Program, Option<&Arc<Record>>) -> R,
-) -> Result<R, cl_int> {
-    // SAFETY: the caller's promise.
-    let chain = unsafe { chain_of(program) }?;
-    let record = registry::find(chain, program);
-    let twin = record.as_ref().and_then(|record| record.twin());
-    Ok(call(
-        chain.below(Stage::Program),
-        twin.as_ref().map_or(program, |twin| twin.program.handle),
-        record.as_ref(),
-    ))
 }
 
 pub(super) unsafe extern "C" fn clCreateKernel(
@@ -188,6 +171,6 @@ pub(super) unsafe extern "C" fn clCloneKernel(kernel: Kernel, error: ErrorOut) -
     error.or_report(|| unsafe {
         let chain = chain_of(kernel)?;
         let clone = (chain.below(Stage::Program).clCloneKernel)(kernel, error);
-        Ok(add_kernel(registry::find(chain, kernel).as_ref(), clone))
+        Ok(add_kernel(registry::find(kernel).as_ref(), clone))
     })
 }

@@ -8,6 +8,7 @@ use twox_hash::XxHash3_128;
 
 use super::held::Held;
 use super::job::{Headers, Job, NO_CALLBACK};
+use super::notices::muted;
 use super::record::{Origin, Record, Twin};
 use super::{compiler, registry};
 use crate::api::*;
@@ -59,7 +60,7 @@ impl<'a> Mender<'a> {
         let read = |(&program, &name)| {
             // SAFETY: the names are the application's own.
             let name = unsafe { c_string(name) }.unwrap_or_default().to_string_lossy();
-            (name, registry::find(record.chain, program))
+            (name, registry::find(program))
         };
         let given: Vec<_> =
             self.job.headers.iter().flat_map(|h| h.programs.iter().zip(h.names)).map(read).collect();
@@ -139,14 +140,14 @@ impl<'a> Mender<'a> {
         let mut programs = self.job.headers.map_or_else(Vec::new, |headers| headers.programs.to_vec());
         let mut new_headers = Vec::new();
         for (index, text) in &repair.headers {
-            let before = registry::find(self.record.chain, programs[*index])?;
+            let before = registry::find(programs[*index])?;
             dump(before.source.as_deref()?, text);
             let header = original.with_source(text).ok()?;
             programs[*index] = header.handle;
             new_headers.push(header);
         }
         let headers = self.job.headers.map(|headers| Headers { programs: &programs, ..headers });
-        let code = Job { headers, ..*self.job }.run(&program, NO_CALLBACK);
+        let code = muted(|| Job { headers, ..*self.job }.run(&program, NO_CALLBACK));
         if code != CL_SUCCESS {
             log::info!("the driver rejects a repaired program too (error {code})");
             return None;

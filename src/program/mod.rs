@@ -9,11 +9,13 @@
 mod builds;
 pub mod cache;
 mod compiler;
+mod executable;
 mod held;
 mod job;
 mod libraries;
 mod lifetime;
 mod mending;
+mod notices;
 mod options;
 mod queries;
 mod record;
@@ -42,15 +44,15 @@ pub fn install(table: &mut Table, platform: &DriverPlatform) {
     let edits =
         settings.repair != Repair::Off || settings.drop_options.is_some() || settings.add_options.is_some();
     if edits || cache::is_wanted() {
-        registry::survive_forks();
         replace! {
             lifetime: clCreateProgramWithSource, clRetainProgram, clReleaseProgram;
             lifetime: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
             builds: clBuildProgram, clCompileProgram, clLinkProgram;
             queries: clGetProgramInfo, clGetProgramBuildInfo, clGetKernelInfo;
-            queries: clEnqueueReadHostPipeINTEL, clEnqueueWriteHostPipeINTEL;
-            queries: clGetDeviceFunctionPointerINTEL, clGetDeviceGlobalVariablePointerINTEL;
-            queries: clEnqueueReadGlobalVariableINTEL, clEnqueueWriteGlobalVariableINTEL;
+            notices: clCreateContext, clCreateContextFromType;
+            executable: clEnqueueReadHostPipeINTEL, clEnqueueWriteHostPipeINTEL;
+            executable: clGetDeviceFunctionPointerINTEL, clGetDeviceGlobalVariablePointerINTEL;
+            executable: clEnqueueReadGlobalVariableINTEL, clEnqueueWriteGlobalVariableINTEL;
         }
     }
     if edits {
@@ -59,12 +61,13 @@ pub fn install(table: &mut Table, platform: &DriverPlatform) {
         }
     }
     if cache::is_wanted() {
+        cache::note_environment();
         replace! {
-            queries: clGetKernelArgInfo;
+            queries: clGetKernelArgInfo, clGetKernelWorkGroupInfo;
             quiet_points: clFinish, clWaitForEvents, clEnqueueSVMMap, clEnqueueMapBuffer, clEnqueueMapImage;
             quiet_points: clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage;
         }
-        if cache::pocl::is_fragile(platform) {
+        if cache::compiles_when(platform) == Some(cache::Use::Launched) {
             replace! { launches: clEnqueueNDRangeKernel; }
         }
     }

@@ -1,9 +1,9 @@
 //! Queries, answered as if the application's program had been built as it asked.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 
-use super::lifetime::on_serving;
-use super::record::{Origin, Record};
+use super::cache::ABOUT_WORK_GROUP;
+use super::executable::on_serving;
 use super::registry;
 use crate::api::info::Reply;
 use crate::api::object::Object;
@@ -38,30 +38,6 @@ pub(super) unsafe extern "C" fn clGetProgramInfo(
     })
 }
 
-/// Our own answer, if the driver's would give the twin or the edited options away.
-pub(super) fn own_build_info(record: &Record, device: Device, name: u32) -> Result<Option<Vec<u8>>, cl_int> {
-    let built = record.state.lock().built.clone();
-    let Some((_, hidden_options)) = built.devices.iter().find(|(built_for, _)| *built_for == device) else {
-        return Ok(None);
-    };
-    if let (CL_PROGRAM_BUILD_OPTIONS, Some(options)) = (name, hidden_options) {
-        return Ok(Some(options.as_bytes_with_nul().into()));
-    }
-    let Some(twin) = &built.twin else { return Ok(None) };
-    Ok(match &twin.origin {
-        Origin::Cached(answers, _) => {
-            let place = record.devices.iter().position(|known| *known == device);
-            place.and_then(|place| answers.about_build(place, name)).map(Into::into)
-        }
-        Origin::Edited(notes) if name == CL_PROGRAM_BUILD_LOG => {
-            let mut log = info::bytes(twin.program.build_info(device, name))?;
-            log.extend(log.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
-            Some([&log, notes.as_bytes(), b"\0"].concat())
-        }
-        Origin::Edited(_) => None,
-    })
-}
-
 pub(super) unsafe extern "C" fn clGetProgramBuildInfo(
     program: Program,
     device: Device,
@@ -73,7 +49,7 @@ pub(super) unsafe extern "C" fn clGetProgramBuildInfo(
     // SAFETY: the arguments are the application's own, but for a twin in its program's place.
     status(|| unsafe {
         on_serving(program, |table, serving, record| {
-            Ok(match record.map_or(Ok(None), |record| own_build_info(record, device, name))? {
+            Ok(match record.map_or(Ok(None), |record| record.own_build_info(device, name))? {
                 Some(answer) => Reply::new(room, value, size).list(&answer),
                 None => (table.clGetProgramBuildInfo)(serving, device, name, room, value, size),
             })
@@ -94,7 +70,7 @@ pub(super) unsafe extern "C" fn clGetKernelInfo(
         let ask = |name| Object { table: chain.below(Stage::Program), handle: kernel }.query(name);
         let reply = Reply::new(room, value, size);
         if matches!(name, CL_KERNEL_PROGRAM | CL_KERNEL_ATTRIBUTES)
-            && let Some(record) = registry::find(chain, kernel)
+            && let Some(record) = registry::find(kernel)
             && let Some(twin) = record.twin()
         {
             if name == CL_KERNEL_PROGRAM {
@@ -123,7 +99,7 @@ pub(super) unsafe extern "C" fn clGetKernelArgInfo(
         let chain = chain_of(kernel)?;
         let table = chain.below(Stage::Program);
         let ask_driver = || (table.clGetKernelArgInfo)(kernel, index, name, room, value, size);
-        let twin = registry::find(chain, kernel).and_then(|record| record.twin());
+        let twin = registry::find(kernel).and_then(|record| record.twin());
         let Some(answers) = twin.as_ref().and_then(|twin| twin.answers()).filter(|a| a.describes_arguments())
         else {
             return Ok(ask_driver());
@@ -139,26 +115,31 @@ pub(super) unsafe extern "C" fn clGetKernelArgInfo(
     })
 }
 
-/// Extension functions that look into a program's executable.
-macro_rules! on_executable {
-    ($($name:ident($first:ident: $first_type:ty, program $(, $argument:ident: $type:ty)*);)*) => {$(
-        pub(super) unsafe extern "C" fn $name($first: $first_type, program: Program $(, $argument: $type)*) -> cl_int {
-            // SAFETY: the arguments are the application's own, but for a twin in its program's place.
-            status(|| unsafe { on_serving(program, |table, program, _| (table.$name)($first, program $(, $argument)*)) })
+pub(super) unsafe extern "C" fn clGetKernelWorkGroupInfo(
+    kernel: Kernel,
+    device: Device,
+    name: u32,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: the arguments are the application's own.
+    status(|| unsafe {
+        let table = chain_of(kernel)?.below(Stage::Program);
+        check((table.clGetKernelWorkGroupInfo)(kernel, device, name, room, value, size))?;
+        if ABOUT_WORK_GROUP.contains(&name)
+            && let Some(record) = registry::find(kernel)
+            && let Some(twin) = record.twin()
+            && let Some(answers) = twin.answers()
+        {
+            let function = info::bytes(Object { table, handle: kernel }.query(CL_KERNEL_FUNCTION_NAME))?;
+            // The driver also takes null for a context's only device, and some take a part of it.
+            if let Some(place) = record.place_of(device).or((record.devices.len() == 1).then_some(0))
+                && let Some(answer) = answers.about_work_group(&function, place, name)
+            {
+                return Ok(Reply::new(room, value, size).list(answer));
+            }
         }
-    )*};
-}
-
-on_executable! {
-    clGetDeviceFunctionPointerINTEL(device: Device, program, name: *const c_char, pointer: *mut u64);
-    clGetDeviceGlobalVariablePointerINTEL(device: Device, program, name: *const c_char, size: *mut usize,
-        pointer: *mut *mut c_void);
-    clEnqueueReadGlobalVariableINTEL(queue: Queue, program, name: *const c_char, blocking: u32, size: usize,
-        offset: usize, data: *mut c_void, waits: u32, wait_list: *const Event, event: *mut Event);
-    clEnqueueWriteGlobalVariableINTEL(queue: Queue, program, name: *const c_char, blocking: u32, size: usize,
-        offset: usize, data: *const c_void, waits: u32, wait_list: *const Event, event: *mut Event);
-    clEnqueueReadHostPipeINTEL(queue: Queue, program, pipe: *const c_char, blocking: u32, data: *mut c_void,
-        size: usize, waits: u32, wait_list: *const Event, event: *mut Event);
-    clEnqueueWriteHostPipeINTEL(queue: Queue, program, pipe: *const c_char, blocking: u32, data: *const c_void,
-        size: usize, waits: u32, wait_list: *const Event, event: *mut Event);
+        Ok(CL_SUCCESS)
+    })
 }

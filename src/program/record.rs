@@ -80,6 +80,35 @@ impl Record {
         twin.as_ref().map_or(&self.original, |twin| &twin.program)
     }
 
+    /// Among the context's devices.
+    pub fn place_of(&self, device: Device) -> Option<u32> {
+        self.devices.iter().position(|known| *known == device).map(|place| place as u32)
+    }
+
+    /// Our own answer, if the driver's would give the twin or the edited options away.
+    pub fn own_build_info(&self, device: Device, name: u32) -> Result<Option<Vec<u8>>, cl_int> {
+        let built = self.state.lock().built.clone();
+        let Some((_, hidden_options)) = built.devices.iter().find(|(built_for, _)| *built_for == device)
+        else {
+            return Ok(None);
+        };
+        if let (CL_PROGRAM_BUILD_OPTIONS, Some(options)) = (name, hidden_options) {
+            return Ok(Some(options.as_bytes_with_nul().into()));
+        }
+        let Some(twin) = &built.twin else { return Ok(None) };
+        Ok(match &twin.origin {
+            Origin::Cached(answers, _) => {
+                self.place_of(device).and_then(|place| answers.about_build(place, name)).map(Into::into)
+            }
+            Origin::Edited(notes) if name == CL_PROGRAM_BUILD_LOG => {
+                let mut log = info::bytes(twin.program.build_info(device, name))?;
+                log.extend(log.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+                Some([&log, notes.as_bytes(), b"\0"].concat())
+            }
+            Origin::Edited(_) => None,
+        })
+    }
+
     /// Notes a build for `devices`, and gives back what it replaces.
     pub fn adopt(&self, twin: Option<Arc<Twin>>, devices: &[Device], hidden_options: Option<&CStr>) -> Built {
         let mut state = self.state.lock();

@@ -1,122 +1,114 @@
-//! From the application's programs and kernels to their records.
+//! From the application's programs and kernels to their records, with no lock that two objects share.
 //!
-//! An entry goes before the driver frees its object, so a handle's value can be used again.
+//! A note goes before the driver frees its object, so a handle's value can be used again.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::ptr;
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use parking_lot::Mutex;
 
 use super::record::Record;
 use super::{cache, guarded};
 use crate::api::*;
-use crate::chain::Chain;
+use crate::backfill::registry::Registry;
 
-/// Two drivers may give out the same value, and one driver may count each kind of object apart.
-type Key = (usize, Kind, usize);
-
-struct Tracked {
-    record: Arc<Record>,
-    /// The application's.
-    references: usize,
-    /// A program's kernels and callbacks, through which the application can reach it after its last release.
-    pins: usize,
+#[derive(Default)]
+struct Note {
+    record: Mutex<Option<Arc<Record>>>,
+    /// Of a program: the application's references. The registry also counts its kernels and callbacks, through
+    /// which the application can reach it after its last release.
+    references: AtomicUsize,
+    /// Of a kernel.
+    is_launched: AtomicBool,
 }
 
-type Locked = MutexGuard<'static, BTreeMap<Key, Tracked>>;
-
-/// The lock is the standard library's, which a forked child can release without looking for other threads.
-fn lock() -> Locked {
-    static ALL: Mutex<BTreeMap<Key, Tracked>> = Mutex::new(BTreeMap::new());
-    ALL.lock().unwrap_or_else(PoisonError::into_inner)
+/// A driver may count each kind of object apart. Two drivers' handles never meet here unless they are addresses.
+fn notes(kind: Kind) -> &'static Registry<Note> {
+    static PROGRAMS: Registry<Note> = Registry::new();
+    static KERNELS: Registry<Note> = Registry::new();
+    if kind == Program::KIND { &PROGRAMS } else { &KERNELS }
 }
 
-/// Keeps a child from inheriting the lock from a thread that it does not have.
-pub fn survive_forks() {
-    thread_local! {
-        static DURING_FORK: Cell<Option<Locked>> = const { Cell::new(None) };
-    }
-    extern "C" fn before() {
-        _ = DURING_FORK.try_with(|held| held.set(Some(lock())));
-    }
-    extern "C" fn after() {
-        _ = DURING_FORK.try_with(Cell::take);
-    }
-    static REGISTER: Once = Once::new();
-    // SAFETY: this library is never unloaded.
-    REGISTER.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) });
+pub fn find<const KIND: Kind>(handle: Handle<KIND>) -> Option<Arc<Record>> {
+    notes(KIND).find(handle.0)?.record.lock().clone()
 }
 
-fn key<const KIND: Kind>(chain: &Chain, handle: Handle<KIND>) -> Key {
-    (ptr::from_ref(chain).addr(), KIND, handle.0)
+/// The kernel's record, only the first time that it is asked for.
+#[inline(always)]
+pub fn first_launch(kernel: Kernel) -> Option<Arc<Record>> {
+    let note = notes(Kernel::KIND).find(kernel.0).filter(|note| !note.is_launched.load(Relaxed))?;
+    note.is_launched.store(true, Relaxed);
+    find(kernel)
 }
 
-pub fn find<const KIND: Kind>(chain: &Chain, handle: Handle<KIND>) -> Option<Arc<Record>> {
-    lock().get(&key(chain, handle)).map(|tracked| tracked.record.clone())
+fn enter(kind: Kind, handle: usize, record: Arc<Record>) {
+    let note = notes(kind).enter(handle);
+    note.references.store(1, Relaxed);
+    note.is_launched.store(false, Relaxed);
+    let _stale = note.record.lock().replace(record);
+}
+
+/// Gives the record if nothing is left of the object.
+fn let_go(kind: Kind, handle: usize) -> Option<Arc<Record>> {
+    let mut last = None;
+    notes(kind).release(handle, |note| last = note.record.lock().take());
+    last
 }
 
 /// Starts to follow a program, or a kernel made from it.
 pub fn add<const KIND: Kind>(record: &Arc<Record>, handle: Handle<KIND>) {
-    let tracked = Tracked { record: record.clone(), references: 1, pins: 0 };
-    let _stale = lock().insert(key(record.chain, handle), tracked);
+    enter(KIND, handle.0, record.clone());
     if KIND == Kernel::KIND {
         record.state.lock().kernels += 1;
         pin(record);
     }
 }
 
-pub fn retained<const KIND: Kind>(chain: &Chain, handle: Handle<KIND>) {
-    if let Some(tracked) = lock().get_mut(&key(chain, handle)) {
-        tracked.references += 1;
+pub fn retained<const KIND: Kind>(handle: Handle<KIND>) {
+    notes(KIND).retain(handle.0);
+    if KIND == Program::KIND
+        && let Some(note) = notes(KIND).find(handle.0)
+    {
+        note.references.fetch_add(1, Relaxed);
     }
 }
 
 /// Makes the driver's call, and forgets the object if nothing is left of it.
-pub fn release<const KIND: Kind>(
-    chain: &Chain,
-    handle: Handle<KIND>,
-    call: impl FnOnce() -> cl_int,
-) -> cl_int {
-    let key = key(chain, handle);
-    let mut all = lock();
-    let Some(tracked) = all.get_mut(&key) else {
-        drop(all);
-        return call();
-    };
+pub fn release<const KIND: Kind>(handle: Handle<KIND>, call: impl FnOnce() -> cl_int) -> cl_int {
     // Passing on one release too many would take our own reference.
-    let Some(references) = tracked.references.checked_sub(1) else { return KIND };
-    tracked.references = references;
-    let record = tracked.record.clone();
-    let is_last = references + tracked.pins == 0 && all.remove(&key).is_some();
-    drop(all);
-
+    if KIND == Program::KIND
+        && let Some(note) = notes(KIND).find(handle.0)
+        && note.references.try_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_err()
+    {
+        return CL_INVALID_PROGRAM;
+    }
+    let last = let_go(KIND, handle.0);
     let code = call();
-    if code != CL_SUCCESS {
-        let back = Tracked { record: record.clone(), references: 0, pins: 0 };
-        lock().entry(key).or_insert(back).references += 1;
-    } else if is_last && KIND == Kernel::KIND {
-        record.state.lock().kernels -= 1;
-        unpin(&record);
-    } else if is_last {
-        guarded(|| cache::save_at_release(&record));
+    match (code, last) {
+        (CL_SUCCESS, None) => {}
+        (CL_SUCCESS, Some(record)) if KIND == Kernel::KIND => {
+            record.state.lock().kernels -= 1;
+            unpin(&record);
+        }
+        (CL_SUCCESS, Some(record)) => finish(&record),
+        (_, None) => retained(handle),
+        (_, Some(record)) => enter(KIND, handle.0, record),
     }
     code
 }
 
+/// Keeps the program's note for a kernel or a callback.
 pub fn pin(record: &Record) {
-    if let Some(tracked) = lock().get_mut(&key(record.chain, record.original.handle)) {
-        tracked.pins += 1;
+    notes(Program::KIND).retain(record.original.handle.0);
+}
+
+pub fn unpin(record: &Record) {
+    if let_go(Program::KIND, record.original.handle.0).is_some() {
+        finish(record);
     }
 }
 
-pub fn unpin(record: &Arc<Record>) {
-    let key = key(record.chain, record.original.handle);
-    let mut all = lock();
-    let Some(tracked) = all.get_mut(&key) else { return };
-    tracked.pins = tracked.pins.saturating_sub(1);
-    if tracked.references + tracked.pins == 0 {
-        all.remove(&key);
-        drop(all);
-        guarded(|| cache::save_at_release(record));
-    }
+fn finish(record: &Record) {
+    guarded(|| cache::save_at_release(record));
 }

@@ -56,6 +56,8 @@ static void queries(void) {
         printf("%x ", INFO(cl_uint, clGetKernelArgInfo, kernel, i, CL_KERNEL_ARG_ACCESS_QUALIFIER));
         printf("%x\n", (unsigned)INFO(cl_bitfield, clGetKernelArgInfo, kernel, i, CL_KERNEL_ARG_TYPE_QUALIFIER));
     }
+    printf("multiple: %zu\n", INFO(size_t, clGetKernelWorkGroupInfo, kernel, s.device, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
+    printf("multiple: %zu\n", INFO(size_t, clGetKernelWorkGroupInfo, kernel, NULL, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
     size_t size;
     printf("past the last: %d\n", clGetKernelArgInfo(kernel, 2, CL_KERNEL_ARG_NAME, 0, NULL, &size));
     EQUAL(clGetKernelArgInfo(kernel, 0, 1, 0, NULL, &size), CL_INVALID_VALUE);
@@ -231,6 +233,39 @@ static void two_devices(void) {
     expect(program, 3);
 }
 
+static void unset_variable(void) {
+    unsetenv("POCL_EXTRA_BUILD_FLAGS");
+    expect(built("-DN=1"), 1);
+}
+
+static void context_property(void) {
+    cl_context_properties properties[] = {CL_CONTEXT_INTEROP_USER_SYNC, CL_TRUE, 0};
+    s.context = NEW(clCreateContext, properties, 1, &s.device, NULL, NULL);
+    s.queue = NEW(clCreateCommandQueue, s.context, s.device, 0);
+    queries();
+}
+
+static void CL_CALLBACK on_error(const char *text, const void *details, size_t size, void *count) {
+    CHECK(*text && (details || !size));
+    ++*(int *)count;
+}
+
+/* For a driver that reports a failed query about an argument. */
+static void notices(void) {
+    for (int i = 0; i < 2; i++) {
+        int count = 0;
+        s.context = i ? NEW(clCreateContextFromType, NULL, CL_DEVICE_TYPE_ALL, on_error, &count)
+                      : NEW(clCreateContext, NULL, 1, &s.device, on_error, &count);
+        s.queue = NEW(clCreateCommandQueue, s.context, s.device, 0);
+        cl_kernel kernel = NEW(clCreateKernel, built(i ? "-DN=2 -cl-kernel-arg-info" : "-DN=1"), "run");
+        expect_kernel(kernel, 1 + i);
+        EQUAL(count, 0);
+        size_t size;
+        CHECK(clGetKernelArgInfo(kernel, 2, CL_KERNEL_ARG_NAME, 0, NULL, &size) != CL_SUCCESS);
+        EQUAL(count, 1);
+    }
+}
+
 static void *build_and_run(void *unused) {
     for (int round = 0; round < 6; round++) {
         cl_program program = built(round % 2 ? "-DN=2" : "-DN=1");
@@ -256,5 +291,6 @@ int main(int argc, char **argv) {
         "}\n", space);
     s = open_session();
     RUN_CASE(CASE(queries), CASE(binaries), CASE(rebuild), CASE(lifetime), CASE(callback), CASE(linking),
-             CASE(strings), CASE(two_devices), CASE(threads), CASE(save_and_rebuild), CASE(hasty_rebuild));
+             CASE(strings), CASE(two_devices), CASE(threads), CASE(save_and_rebuild), CASE(hasty_rebuild),
+             CASE(unset_variable), CASE(context_property), CASE(notices));
 }

@@ -7,45 +7,45 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use test_support::{Deployment, Outcome, POCL, RUSTICL, Sandbox, driver, shared_object};
+use test_support::{Deployment, Outcome, POCL, Sandbox, driver, shared_object};
 
 use crate::builds::{case, each, expected, fail_each_call, run, with_clspv};
 
-const KERNEL: &str =
+pub const KERNEL: &str =
     "kernel void run(global const uint *in, global uint *out) { out[get_global_id(0)] = N; }\n";
 
-fn logged(sandbox: Sandbox) -> Sandbox {
+pub fn logged(sandbox: Sandbox) -> Sandbox {
     fs::write(sandbox.path("kernel.cl"), KERNEL).unwrap();
     sandbox.env("CLSHIM_LOG", "debug")
 }
 
-fn on(name: &str) -> Sandbox {
+pub fn on(name: &str) -> Sandbox {
     logged(Sandbox::new(Deployment::Linked).driver(driver(name)))
 }
 
-fn hits(outcome: &Outcome) -> usize {
+pub fn hits(outcome: &Outcome) -> usize {
     outcome.stderr.matches("cache: hit").count()
 }
 
 /// Whether a start that gives `value` came from the cache.
 #[track_caller]
-fn start_with(sandbox: &Sandbox, options: &str, value: u32) -> bool {
+pub fn start_with(sandbox: &Sandbox, options: &str, value: u32) -> bool {
     let outcome = run(sandbox, Path::new("kernel.cl"), options).succeeds();
     assert_eq!(outcome.stdout, each(value), "{outcome}");
     hits(&outcome) == 1
 }
 
 #[track_caller]
-fn start(sandbox: &Sandbox) -> bool {
+pub fn start(sandbox: &Sandbox) -> bool {
     start_with(sandbox, "-DN=1", 1)
 }
 
 #[track_caller]
-fn misses_then_hits(sandbox: &Sandbox) {
+pub fn misses_then_hits(sandbox: &Sandbox) {
     assert_eq!([start(sandbox), start(sandbox)], [false, true]);
 }
 
-fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
+pub fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
     let all = fs::read_dir(sandbox.path("cache/clshim")).into_iter().flatten();
     all.map(|entry| entry.unwrap().path()).collect()
 }
@@ -94,28 +94,6 @@ fn a_hit_is_invisible() {
 }
 
 #[test]
-fn saving_and_loading_are_invisible_on_rusticl() {
-    let (bare, sandbox) = (Sandbox::new(Deployment::OclIcd), Sandbox::new(Deployment::Linked));
-    let (bare, sandbox) = (bare.driver(RUSTICL), sandbox.driver(RUSTICL));
-    for case in ["queries", "save_and_rebuild"] {
-        let expected = bare.run("programs", &[case, "global"]).passes();
-        (0..2).for_each(|_| sandbox.run("programs", &[case, "global"]).prints(&expected));
-    }
-    assert!(!files(&sandbox).is_empty());
-}
-
-#[test]
-fn several_devices_share_an_entry_and_can_be_rebuilt_one_by_one() {
-    let sandbox = logged(Sandbox::new(Deployment::Linked).driver(POCL)).env("POCL_DEVICES", "pthread basic");
-    for space in ["global", "constant"] {
-        assert_eq!(
-            [(); 2].map(|()| hits(&sandbox.run("programs", &["two_devices", space]).succeeds())),
-            [0, 1]
-        );
-    }
-}
-
-#[test]
 fn a_hit_skips_repair() {
     let (sandbox, case) =
         (logged(with_clspv(Sandbox::new(Deployment::Linked))), case("repair/generated_conv"));
@@ -126,77 +104,6 @@ fn a_hit_skips_repair() {
         assert_eq!(fs::remove_dir_all(sandbox.path("clspv")).is_ok(), !is_warm);
     }
     assert!(run(&sandbox.env("CLSHIM_REPAIR", "off"), &case, "").stdout.starts_with("error -11"));
-}
-
-#[test]
-fn a_change_of_source_or_option_misses() {
-    let sandbox = on("adreno");
-    misses_then_hits(&sandbox);
-    assert!(!start_with(&sandbox, "-DN=2", 2));
-    fs::write(sandbox.path("kernel.cl"), KERNEL.replace("= N", "= N + 2")).unwrap();
-    assert!(!start_with(&sandbox, "-DN=1", 3));
-    assert!(!start_with(&sandbox.env("CLSHIM_ADD_OPTIONS", "-Dout=other"), "-DN=1", 3));
-}
-
-#[test]
-fn a_change_of_included_file_misses() {
-    let sandbox = on("adreno");
-    fs::write(sandbox.path("kernel.cl"), format!("#include <outer.h>\n{KERNEL}")).unwrap();
-    ["first", "second"].iter().for_each(|folder| fs::create_dir(sandbox.path(folder)).unwrap());
-    fs::write(sandbox.path("second/outer.h"), "#include <inner.h>\n").unwrap();
-    // The last of these hides the one before.
-    for (file, value) in [("second/inner.h", 1), ("second/inner.h", 2), ("first/inner.h", 3)] {
-        fs::write(sandbox.path(file), format!("#define N {value}\n")).unwrap();
-        assert_eq!([(); 2].map(|()| start_with(&sandbox, "-I first -Isecond", value)), [false, true]);
-    }
-}
-
-#[test]
-fn a_source_that_reads_the_clock_is_not_cached() {
-    let sandbox = on("adreno");
-    assert_eq!([(); 2].map(|()| start_with(&sandbox, "-DN=sizeof(__TIME__)", 9)), [false, false]);
-    assert_eq!(files(&sandbox), [] as [PathBuf; 0]);
-}
-
-#[test]
-fn a_change_of_device_or_of_the_drivers_variables_misses() {
-    let mut sandbox = on("adreno");
-    misses_then_hits(&sandbox);
-    for (name, value) in [
-        ("ADRENO_DEVICE_NAME", "Another"),
-        ("ADRENO_DRIVER_VERSION", "2"),
-        ("POCL_EXTRA_BUILD_FLAGS", "-DEXTRA"),
-    ] {
-        sandbox = sandbox.env(name, value);
-        misses_then_hits(&sandbox);
-    }
-}
-
-/// Puts a library at `to` with the build id that `mark` gives it, and a fixed time as on Android.
-fn install(library: &Path, to: &Path, mark: u8) {
-    let mut bytes = fs::read(library).unwrap();
-    let note = bytes.windows(8).position(|window| window == b"\x03\0\0\0GNU\0").expect("no build id");
-    bytes[note + 8] ^= mark;
-    fs::write(to, bytes).unwrap();
-    File::open(to).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
-}
-
-#[test]
-fn a_driver_that_changes_under_the_same_strings_size_and_time_misses() {
-    let sandbox = logged(Sandbox::new(Deployment::Linked).driver("./driver.so"));
-    for mark in [0, 1] {
-        install(&driver("adreno"), &sandbox.path("driver.so"), mark);
-        misses_then_hits(&sandbox);
-    }
-}
-
-#[test]
-fn a_change_of_a_library_that_the_driver_loads_late_misses() {
-    let sandbox = on("fickle").env("FICKLE_COMPILER", "./libtranslator.so");
-    for mark in [0, 1] {
-        install(&shared_object("die_writing"), &sandbox.path("libtranslator.so"), mark);
-        misses_then_hits(&sandbox);
-    }
 }
 
 #[test]
@@ -265,16 +172,6 @@ fn a_fetch_that_fails_or_crashes_is_given_up() {
         let sandbox = sandbox.env("FICKLE", "crash-fetching");
         assert_eq!([start(&sandbox), start(&sandbox)], [false, false]);
     }
-}
-
-#[test]
-fn a_kernel_that_is_not_used_gets_no_chance_to_crash_pocl() {
-    let sandbox = logged(Sandbox::new(Deployment::Linked).driver(POCL));
-    let unused = "int f(int x) { return x < 2 ? x : f(x - 1) + f(x - 2); }
-        kernel void unused(global int *a) { a[0] = f(a[1]); }";
-    fs::write(sandbox.path("kernel.cl"), [KERNEL, unused].concat()).unwrap();
-    assert!(!start(&sandbox));
-    assert!(!start(&sandbox.env("TEST_ALSO_MAKE", "unused")));
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod abi;
 mod backfill;
 mod builds;
 mod cache;
+mod cache_drivers;
+mod cache_keys;
 mod clients;
 mod command_buffers;
 mod commands;

@@ -4,8 +4,8 @@ use std::collections::BinaryHeap;
 
 use crate::api::object::Object;
 use crate::api::*;
+use crate::program::compiler::Names;
 use crate::program::held::Held;
-use crate::program::queries::own_build_info;
 use crate::program::record::Record;
 
 const ABOUT_BUILD: [u32; 2] = [CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BUILD_OPTIONS];
@@ -15,6 +15,12 @@ const ABOUT_ARGUMENT: [u32; 5] = [
     CL_KERNEL_ARG_ADDRESS_QUALIFIER,
     CL_KERNEL_ARG_ACCESS_QUALIFIER,
     CL_KERNEL_ARG_TYPE_QUALIFIER,
+];
+/// Those that are fixed by the build. From a binary, PoCL 7.1 gives a preferred multiple of 0.
+pub const ABOUT_WORK_GROUP: [u32; 3] = [
+    CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+    CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+    CL_KERNEL_PRIVATE_MEM_SIZE,
 ];
 
 /// A note among the answers, under a name that no query has.
@@ -33,7 +39,7 @@ impl Answers {
         let mut answers = Self::default();
         for (place, &device) in record.devices.iter().enumerate() {
             for name in ABOUT_BUILD {
-                let own = own_build_info(record, device, name)?;
+                let own = record.own_build_info(device, name)?;
                 let answer = own.map_or_else(|| info::list(program.build_info(device, name)), Ok)?;
                 answers.0.push(((name, place as u32, Vec::new()), answer));
             }
@@ -42,7 +48,7 @@ impl Answers {
         if record.chain.platform.version >= Version::new(1, 2) {
             answers
                 .add((CL_PROGRAM_KERNEL_NAMES, 0, &[]), info::list(program.query(CL_PROGRAM_KERNEL_NAMES)))?;
-            answers.add_kernels(program)?;
+            answers.add_kernels(record, program)?;
         }
         Ok(answers.sorted())
     }
@@ -52,62 +58,75 @@ impl Answers {
         Self(BinaryHeap::from(self.0).into_sorted_vec())
     }
 
-    /// `false` if the driver has no such information.
+    /// Leaves out what the driver has no answer to.
     fn add(
         &mut self,
         (name, place, kernel): (u32, u32, &[u8]),
         answer: Result<Vec<u8>, cl_int>,
-    ) -> Result<bool, cl_int> {
-        if matches!(answer, Err(CL_INVALID_VALUE | CL_KERNEL_ARG_INFO_NOT_AVAILABLE)) {
-            return Ok(false);
+    ) -> Result<(), cl_int> {
+        if !matches!(answer, Err(CL_INVALID_VALUE | CL_KERNEL_ARG_INFO_NOT_AVAILABLE)) {
+            self.0.push(((name, place, kernel.into()), answer?));
         }
-        self.0.push(((name, place, kernel.into()), answer?));
-        Ok(true)
+        Ok(())
     }
 
     /// Makes them one by one: after `clCreateKernelsInProgram`, rusticl 22 miscounts and refuses every rebuild.
-    fn add_kernels(&mut self, program: &Held) -> Result<(), cl_int> {
+    fn add_kernels(&mut self, record: &Record, program: &Held) -> Result<(), cl_int> {
         let table = program.table;
-        let names = info::bytes(program.query(CL_PROGRAM_KERNEL_NAMES))?;
-        for name in names.split(|&byte| byte == b';').filter(|name| !name.is_empty()) {
-            let terminated = [name, b"\0"].concat();
+        let mut has_arguments = table.has(Entry::clGetKernelArgInfo);
+        for function in &program.kernel_names()? {
+            let terminated = [function, &b"\0"[..]].concat();
             // SAFETY: the program is alive, and the name has a terminator.
             let kernel = unsafe {
                 program
                     .create(|error| (table.clCreateKernel)(program.handle, terminated.as_ptr().cast(), error))
             }?;
-            self.add_kernel(*kernel, name)?;
+            self.add((CL_KERNEL_ATTRIBUTES, 0, function), info::list(kernel.query(CL_KERNEL_ATTRIBUTES)))?;
+            for (place, &device) in (0..).zip(&record.devices) {
+                for name in ABOUT_WORK_GROUP {
+                    // SAFETY: the kernel is alive, and was built for this device.
+                    let answer = info::list(|room, value, size| unsafe {
+                        (table.clGetKernelWorkGroupInfo)(kernel.handle, device, name, room, value, size)
+                    });
+                    self.add((name, place, function), answer)?;
+                }
+            }
+            // Drivers may log each call that fails, so one refusal stands for the whole program.
+            has_arguments = has_arguments && self.add_arguments(record, *kernel, function)?;
         }
         Ok(())
     }
 
-    fn add_kernel(&mut self, kernel: Object<{ Kernel::KIND }>, function: &[u8]) -> Result<(), cl_int> {
-        let (table, ask) = (kernel.table, |name| kernel.query(name));
-        let ask_argument = |index, name| {
+    /// `false` if the driver has no such information.
+    fn add_arguments(
+        &mut self,
+        record: &Record,
+        kernel: Object<{ Kernel::KIND }>,
+        function: &[u8],
+    ) -> Result<bool, cl_int> {
+        let ask = |index, name| {
             // SAFETY: an object's table accepts its handle.
             info::list(|room, value, size| unsafe {
-                (table.clGetKernelArgInfo)(kernel.handle, index, name, room, value, size)
+                (kernel.table.clGetKernelArgInfo)(kernel.handle, index, name, room, value, size)
             })
         };
-        self.add((CL_KERNEL_ATTRIBUTES, 0, function), info::list(ask(CL_KERNEL_ATTRIBUTES)))?;
-        if !table.has(Entry::clGetKernelArgInfo) {
-            return Ok(());
-        }
-        let count = info::value(ask(CL_KERNEL_NUM_ARGS))?;
+        let count = kernel.value(CL_KERNEL_NUM_ARGS)?;
         for index in 0..count {
             for name in ABOUT_ARGUMENT {
-                let answer = ask_argument(index, name);
+                let answer = ask(index, name);
                 if answer == Err(CL_KERNEL_ARG_INFO_NOT_AVAILABLE) && name == CL_KERNEL_ARG_NAME {
-                    return Ok(());
+                    return Ok(false);
                 }
                 self.add((name, index, function), answer)?;
             }
         }
-        // Intel's runtime has another error than the specification's for an argument that is not there.
-        if ask_argument(count, CL_KERNEL_ARG_NAME) == Err(CL_INVALID_VALUE) {
+        // Intel's CPU runtime has another error than the specification's for an argument that is not there.
+        if Names::of(record.chain.platform).has_any(&["intel"])
+            && ask(count, CL_KERNEL_ARG_NAME) == Err(CL_INVALID_VALUE)
+        {
             self.add((BAD_INDEX_IS_BAD_VALUE, 0, function), Ok(Vec::new()))?;
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Whether a program made from the binaries can stand in for the one that gave these answers.
@@ -120,7 +139,7 @@ impl Answers {
         // There the wrappers beneath us ask the driver itself, to tell a scalar from a handle.
         if cfg!(target_pointer_width = "32") && record.chain.wrapped && self.describes_arguments() {
             let mut own = Self::default();
-            own.add_kernels(loaded)?;
+            own.add_kernels(record, loaded)?;
             let mut expected = self.0.iter().filter(|((name, ..), _)| ABOUT_ARGUMENT.contains(name));
             let own = own.sorted();
             if !expected.all(|((name, place, kernel), answer)| own.get(*name, *place, kernel) == Some(answer))
@@ -136,12 +155,16 @@ impl Answers {
         Some(&self.0[found.ok()?].1)
     }
 
-    pub fn about_build(&self, device: usize, name: u32) -> Option<&[u8]> {
-        self.get(name, device as u32, &[]).filter(|_| ABOUT_BUILD.contains(&name))
+    pub fn about_build(&self, device: u32, name: u32) -> Option<&[u8]> {
+        self.get(name, device, &[]).filter(|_| ABOUT_BUILD.contains(&name))
     }
 
     pub fn attributes(&self, kernel: &[u8]) -> Option<&[u8]> {
         self.get(CL_KERNEL_ATTRIBUTES, 0, kernel)
+    }
+
+    pub fn about_work_group(&self, kernel: &[u8], device: u32, name: u32) -> Option<&[u8]> {
+        self.get(name, device, kernel).filter(|_| ABOUT_WORK_GROUP.contains(&name))
     }
 
     pub fn about_argument(&self, kernel: &[u8], index: u32, name: u32) -> Option<&[u8]> {

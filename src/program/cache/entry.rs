@@ -5,7 +5,7 @@ use std::time::Duration;
 use twox_hash::XxHash3_128;
 
 use super::identity::Witness;
-use super::{Answers, pocl};
+use super::{Answers, drivers};
 
 pub struct Entry {
     /// All of it, so that no two builds can be taken for one another.
@@ -50,7 +50,7 @@ impl Entry {
     }
 
     pub fn binaries_to_load(&mut self) -> &[Vec<u8>] {
-        self.binaries.iter_mut().for_each(|binary| pocl::rename_folder(binary));
+        self.binaries.iter_mut().for_each(|binary| drivers::rename_pocl_folder(binary));
         &self.binaries
     }
 }

@@ -1,27 +1,21 @@
-//! Everything about the driver and its surroundings that can change a binary.
+//! Everything about the driver and its libraries that can change a binary.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
 
 use memchr::memmem;
 use parking_lot::Mutex;
 
-use super::Named;
 use crate::api::*;
 use crate::chain::Chain;
 use crate::driver::system_property;
-use crate::program::compiler::Names;
 use crate::program::libraries::{self, Loaded, file_name};
 use crate::program::record::Record;
-
-/// How the names of drivers' variables begin.
-const VARIABLES: &str = "POCL_ CL_ OCL_ VOLCANO_ IGC_ NEO AMD_ GPU_ HSA_ ROC LLVM_ CLANG_ RUSTICL_ CLOVER_ CLC_ MESA_ \
-    GALLIUM_ GALLIVM_ LP_ NIR_ ACO_ IR3_ PAN_ INTEL_ CLVK_ CLSPV_ ANGLE_ CUDA_ NV_ __NV MALI_ PVR VIV_ VC_ QCOM_";
 
 /// Parts of the names of libraries that are drivers, or compile for them.
 const DRIVER_LIBRARIES: &str = "opencl ocl clshim clvk clspv llvm clang spirv igc igdfcl nvidia comgr gallium pipe_ \
@@ -39,28 +33,9 @@ const ABOUT_DEVICE: [u32; 9] = [
     CL_DEVICE_MAX_WORK_GROUP_SIZE,
 ];
 
-/// Names and values, sorted. They are read for each build, because applications set them as they go.
-pub fn environment() -> Result<Vec<Named>, &'static str> {
-    let is_drivers = |name: &[u8]| {
-        VARIABLES.split_ascii_whitespace().any(|start| name.starts_with(start.as_bytes()))
-            && !name.starts_with(b"OCL_ICD_")
-            || name.ends_with(b"BUILD_OPTIONS")
-    };
-    let all = env::vars_os().map(|(name, value)| (name.into_vec(), value.into_vec()));
-    let mut variables = BTreeMap::new();
-    variables.extend(all.filter(|(name, _)| is_drivers(name)));
-    if variables.contains_key(&b"NEOReadDebugKeys"[..]) {
-        return Err("NEOReadDebugKeys lets any variable steer the compiler");
-    }
-    Ok(variables.into_iter().collect())
-}
-
 pub fn of_driver(record: &Record) -> Result<Vec<Vec<u8>>, &'static str> {
     const NO_ANSWER: &str = "the driver does not say what it is";
     let (chain, table) = (record.chain, record.original.table);
-    if Names::of(chain).has_any(&["oclgrind"]) {
-        return Err("Oclgrind's reports quote the source");
-    }
     let mut parts = vec![of_process().clone(), stamps_of_driver(chain)];
     // On 32-bit targets the wrappers add an option.
     parts.push(vec![size_of::<usize>() as u8, u8::from(cfg!(target_pointer_width = "32") && chain.wrapped)]);
@@ -68,6 +43,14 @@ pub fn of_driver(record: &Record) -> Result<Vec<Vec<u8>>, &'static str> {
         // SAFETY: the platform is this chain's.
         parts.push(info::list(unsafe { table.platform_info(chain.handle(), name) }).or(Err(NO_ANSWER))?);
     }
+    // Some, such as cl_khr_initialize_memory's, steer the compiler. Larger values are addresses.
+    let properties = record.original.context_properties().or(Err(NO_ANSWER))?;
+    let settings = properties
+        .as_chunks()
+        .0
+        .iter()
+        .filter(|&&[name, value]| name != CL_CONTEXT_PLATFORM as usize && value < 1 << 16);
+    parts.push(settings.flatten().flat_map(|word| word.to_le_bytes()).collect());
     for &device in &record.devices {
         for name in ABOUT_DEVICE {
             // SAFETY: the device is the context's.
@@ -129,6 +112,14 @@ fn stamp(path: &Path) -> Vec<u8> {
     STAMPS.lock().entry(path.as_os_str().as_bytes().into()).or_insert_with(read).clone()
 }
 
+/// Of the file at `path`, and of any namesake that `LD_LIBRARY_PATH` would put in its place.
+fn stamp_to_load(path: &Path) -> Vec<u8> {
+    let folders = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let stamp_in = |folder: PathBuf| stamp(&folder.join(path.file_name().unwrap_or_default()));
+    let first = env::split_paths(&folders).map(stamp_in).find(|stamp| !stamp.is_empty());
+    [stamp(path), first.unwrap_or_default()].concat()
+}
+
 /// A library that may have had a part in a build: its path, fingerprint and stamp.
 pub type Witness = (Vec<u8>, Vec<u8>, Vec<u8>);
 
@@ -139,7 +130,7 @@ pub fn witnesses(chain: &Chain) -> Vec<Witness> {
     let driver = loaded.iter().position(|library| library.path == chain.platform.library.path()).unwrap_or(0);
     let may_compile = |library: &&Loaded| library.name().starts_with(b"lib") || looks_like_a_driver(library);
     let witness = |library: &Loaded| {
-        (library.path.as_os_str().as_bytes().into(), fingerprint(library), stamp(&library.path))
+        (library.path.as_os_str().as_bytes().into(), fingerprint(library), stamp_to_load(&library.path))
     };
     loaded[driver..].iter().filter(may_compile).map(witness).collect()
 }
@@ -154,7 +145,7 @@ pub fn still_hold(witnesses: &[Witness]) -> bool {
             return namesakes.any(|library| fingerprint(library) == *then);
         }
         // A file that has gone was the application's: a driver would not work without its own.
-        let now = stamp(path);
+        let now = stamp_to_load(path);
         now == *stamp_then || now.is_empty()
     })
 }

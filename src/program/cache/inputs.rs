@@ -24,9 +24,9 @@ const MAX_INCLUDES: usize = 4096;
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Each file that an `#include` could lead to, with its text. A new file that would be found first adds to them.
-pub fn included_files(source: &[u8], options: &[u8], environment: &[Named]) -> Result<Vec<Named>, Doubt> {
+pub fn included_files(source: &[u8], options: &[u8], from_variables: &[&[u8]]) -> Result<Vec<Named>, Doubt> {
     let mut flags = options::parse(options);
-    for (_, value) in environment.iter().filter(|(name, _)| memmem::find(name, b"BUILD_").is_some()) {
+    for value in from_variables {
         flags.extend(options::parse(value).into_iter().filter(|flag| flag.value.starts_with(b"-")));
     }
     if !flags.iter().all(is_plain) {
@@ -141,7 +141,7 @@ fn included_names(text: &[u8]) -> Result<Vec<PathBuf>, Doubt> {
 
 /// Whether a word is one of the clock's macros, or one end of it that could be pasted to the other.
 fn may_read_the_clock(text: &[u8]) -> bool {
-    let mut words = text.split(|byte| !is_word_byte(byte)).filter(|word| word.len() > 2);
+    let mut words = text.split(|byte| !is_word_byte(byte)).filter(|word| word.len() >= 2);
     words.any(|word| {
         (word.starts_with(b"__") || word.ends_with(b"__"))
             && CLOCKS
@@ -181,15 +181,14 @@ mod tests {
             "#if __has_include(<a.h>)",
             "x = __TIME__[7]",
             "CAT(__DA, TE__)",
+            "#define BUILT_IN(name) __ ## name ## __",
         ] {
             assert_eq!(names(text), None, "{text}");
         }
         for options in ["-include a.h", "@file", "-g", "-DT=__TIME__", "-Wp,-include,a.h", "-save-temps=x"] {
             assert!(included_files(b"", options.as_bytes(), &[]).is_err(), "{options}");
         }
-        assert!(
-            included_files(b"", b"", &[(b"POCL_EXTRA_BUILD_FLAGS".into(), b"-include a.h".into())]).is_err()
-        );
+        assert!(included_files(b"", b"", &[b"-include a.h"]).is_err());
     }
 
     #[test]

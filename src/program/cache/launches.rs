@@ -1,10 +1,11 @@
 //! Watching launches, on a driver that can be trusted to compile only the kernels that it has launched.
 
-use super::saving::{has_any_missed, save_at_next_quiet_point};
+use super::drivers::Use;
+use super::saving::kernel_used;
 use crate::api::*;
 use crate::chain::Stage;
 use crate::program::registry;
-use crate::route::chain_of;
+use crate::route::below;
 
 pub unsafe extern "C" fn clEnqueueNDRangeKernel(
     queue: Queue,
@@ -19,13 +20,14 @@ pub unsafe extern "C" fn clEnqueueNDRangeKernel(
 ) -> cl_int {
     // SAFETY: the arguments are the application's own, and the driver has accepted the kernel before we use it.
     status(|| unsafe {
-        let chain = chain_of(queue)?;
-        let launch = chain.below(Stage::Program).clEnqueueNDRangeKernel;
+        let launch = below(Stage::Program, queue)?.clEnqueueNDRangeKernel;
         check(launch(queue, kernel, dimensions, offset, global, local, waits, wait_list, event))?;
-        if has_any_missed()
-            && let Some(record) = registry::find(chain, kernel)
+        // Some drivers accept a launch of nothing, and compile nothing for it.
+        if !global.is_null()
+            && !items(global, dimensions).contains(&0)
+            && let Some(record) = registry::first_launch(kernel)
         {
-            save_at_next_quiet_point(&record, kernel);
+            kernel_used(&record, kernel, Use::Launched);
         }
         Ok(CL_SUCCESS)
     })

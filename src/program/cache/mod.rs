@@ -1,26 +1,30 @@
 //! The program cache: binaries from earlier starts, under a key of everything that went into them.
 
 mod answers;
+mod drivers;
 mod entry;
+mod environment;
 pub mod folder;
 mod identity;
 mod inputs;
 pub(super) mod launches;
-pub(super) mod pocl;
 pub(super) mod quiet_points;
 mod saving;
 mod slot;
 
 use std::time::{Duration, Instant};
 
-pub(super) use answers::Answers;
+pub(super) use answers::{ABOUT_WORK_GROUP, Answers};
+pub(super) use drivers::{Use, compiles_when};
+pub(super) use environment::note as note_environment;
 pub use saving::Unsaved;
-pub(super) use saving::{kernel_made, save_at_release};
+pub(super) use saving::{kernel_used, save_at_release};
 
 use self::entry::Entry;
 use self::slot::{Slot, Standing};
 use super::held::Held;
 use super::job::{Job, NO_CALLBACK};
+use super::notices::muted;
 use super::record::{Origin, Record, Twin};
 use super::strategy::Plan;
 use crate::api::*;
@@ -65,8 +69,9 @@ impl Key {
         if job.targets(&record.devices) != record.devices {
             return Err("it is built for only some of its context's devices");
         }
-        let environment = identity::environment()?;
-        let files = inputs::included_files(source, job.options.given(), &environment)?;
+        let environment = environment::so_far()?;
+        let files = inputs::included_files(source, job.options.given(), &environment::options(&environment))?;
+        drivers::admits(record, !files.is_empty())?;
         let driver = identity::of_driver(record)?;
         let policy = (settings::get().repair as u8, job.options.for_clspv, crate::repair::RULES_VERSION);
         let options = (job.options.asked().to_bytes(), job.options.meant(), job.options.given());
@@ -110,7 +115,7 @@ pub(super) fn look_up(record: &Record, job: &Job, calls_back: bool) -> Lookup {
     if slot.set(Standing::Loading).is_err() {
         return Lookup::Uncacheable;
     }
-    match load(record, job, &mut entry) {
+    match muted(|| load(record, job, &mut entry)) {
         Ok(program) => {
             _ = slot.set(standing.after_load(start.elapsed(), entry.build_time));
             log::debug!("cache: hit on {slot}");
@@ -163,6 +168,6 @@ impl Miss {
         let is_certain = !self.key.has_included_files
             || time.is_some() && Key::of(record, job).is_ok_and(|key| key == self.key);
         let time = time.unwrap_or(Duration::MAX);
-        (is_certain && time >= QUICK_BUILD).then(|| Unsaved::new(self.key.bytes, time))
+        (is_certain && time >= QUICK_BUILD).then(|| Unsaved::new(record, self.key.bytes, time))
     }
 }

@@ -11,12 +11,15 @@ use std::{io, mem, process, ptr};
 
 use parking_lot::Mutex;
 
+use super::drivers::{self, Use};
 use super::entry::Entry;
 use super::slot::{Slot, Standing};
-use super::{Answers, folder, identity, pocl};
+use super::{Answers, folder, identity};
 use crate::api::object::Object;
 use crate::api::*;
 use crate::program::guarded;
+use crate::program::held::Held;
+use crate::program::notices::muted;
 use crate::program::record::Record;
 
 /// After this many processes have died while fetching a program's binaries, the fetch is taken for the cause.
@@ -24,8 +27,6 @@ const MAX_FETCHES: u32 = 2;
 
 static WAITING: Mutex<Vec<Weak<Record>>> = Mutex::new(Vec::new());
 static ANY_WAITING: AtomicBool = AtomicBool::new(false);
-/// Whether any build has missed the cache. Until then there is nothing to watch for.
-static ANY_MISS: AtomicBool = AtomicBool::new(false);
 /// Set when the process exits or the disk fails.
 static STOPPED: AtomicBool = AtomicBool::new(false);
 
@@ -34,7 +35,8 @@ pub struct Unsaved {
     build_time: Duration,
     process: u32,
     thread: usize,
-    /// The names of the kernels that the application has used: made, or on a fragile driver launched.
+    compiles_when: Option<Use>,
+    /// The names of the kernels that the application has used that far.
     kernels: Vec<Vec<u8>>,
     is_waiting: bool,
 }
@@ -45,14 +47,14 @@ fn this_thread() -> usize {
 }
 
 impl Unsaved {
-    pub(super) fn new(key: Vec<u8>, build_time: Duration) -> Self {
+    pub(super) fn new(record: &Record, key: Vec<u8>, build_time: Duration) -> Self {
         stop_at_exit();
-        ANY_MISS.store(true, Ordering::Relaxed);
         Self {
             key,
             build_time,
             process: process::id(),
             thread: this_thread(),
+            compiles_when: drivers::compiles_when(record.chain.platform),
             kernels: Vec::new(),
             is_waiting: false,
         }
@@ -78,19 +80,11 @@ fn stop_at_exit() {
 }
 
 /// # Safety
-/// `kernel` has just been made from the record's program.
-pub unsafe fn kernel_made(record: &Arc<Record>, kernel: Kernel) {
-    let is_unsaved = record.state.lock().unsaved.is_some();
-    if is_unsaved && !pocl::is_fragile(record.chain.platform) {
-        // SAFETY: the caller's promise.
-        unsafe { save_at_next_quiet_point(record, kernel) };
-    }
-}
-
-/// # Safety
 /// `kernel` is a live kernel of the record's program.
-pub(super) unsafe fn save_at_next_quiet_point(record: &Arc<Record>, kernel: Kernel) {
-    if record.state.lock().unsaved.is_none() {
+#[cold]
+pub unsafe fn kernel_used(record: &Arc<Record>, kernel: Kernel, how: Use) {
+    let counts = |unsaved: &Unsaved| unsaved.compiles_when.unwrap_or(Use::Made) == how;
+    if !record.state.lock().unsaved.as_ref().is_some_and(counts) {
         return;
     }
     let kernel = Object { table: record.original.table, handle: kernel };
@@ -111,10 +105,6 @@ pub(super) unsafe fn save_at_next_quiet_point(record: &Arc<Record>, kernel: Kern
     }
 }
 
-pub(super) fn has_any_missed() -> bool {
-    ANY_MISS.load(Ordering::Relaxed)
-}
-
 #[inline(always)]
 pub(super) fn is_any_waiting() -> bool {
     ANY_WAITING.load(Ordering::Relaxed)
@@ -124,37 +114,40 @@ pub(super) fn save_waiting() {
     ANY_WAITING.store(false, Ordering::Relaxed);
     let waiting = mem::take(&mut *WAITING.lock());
     for record in waiting.iter().filter_map(Weak::upgrade) {
-        guarded(|| save(&record));
+        guarded(|| muted(|| save(&record)));
     }
 }
 
 /// Any thread but the builder's may be the driver's own, in a callback.
 pub fn save_at_release(record: &Record) {
     if record.state.lock().unsaved.as_ref().is_some_and(|unsaved| unsaved.thread == this_thread()) {
-        save(record);
+        muted(|| save(record));
     }
 }
 
 fn save(record: &Record) {
     let Some(_turn) = record.turn.try_lock() else { return };
     let Some(unsaved) = record.state.lock().unsaved.take() else { return };
-    if unsaved.process != process::id() || STOPPED.load(Ordering::Relaxed) || !is_built(record) {
+    let twin = record.twin();
+    let program = record.serving(&twin);
+    if unsaved.process != process::id() || STOPPED.load(Ordering::Relaxed) || !is_built(record, program) {
         return;
     }
-    if !pocl::may_fetch(record, &unsaved.kernels) {
+    let are_used = |names: Vec<Vec<u8>>| names.iter().all(|name| unsaved.kernels.contains(name));
+    if unsaved.compiles_when.is_some() && !program.kernel_names().is_ok_and(are_used) {
         record.state.lock().unsaved = Some(Unsaved { is_waiting: false, ..unsaved });
-        return log::debug!("cache: a program is not saved, because one of its kernels may crash the driver");
+        return log::debug!(
+            "cache: a program is not saved yet, because an unused kernel may crash the driver"
+        );
     }
-    if let Err(error) = store(record, unsaved) {
+    if let Err(error) = store(record, program, unsaved) {
         log::info!("cache: nothing more will be saved: {error}");
         STOPPED.store(true, Ordering::Relaxed);
     }
 }
 
 /// Whether there is an executable for each of the context's devices, in their order.
-fn is_built(record: &Record) -> bool {
-    let twin = record.twin();
-    let program = record.serving(&twin);
+fn is_built(record: &Record, program: &Held) -> bool {
     let succeeded =
         |&device| info::value(program.build_info(device, CL_PROGRAM_BUILD_STATUS)) == Ok(CL_BUILD_SUCCESS);
     record.devices.iter().all(succeeded)
@@ -162,7 +155,7 @@ fn is_built(record: &Record) -> bool {
             .is_ok_and(|devices: Vec<Device>| devices == record.devices)
 }
 
-fn store(record: &Record, unsaved: Unsaved) -> io::Result<()> {
+fn store(record: &Record, program: &Held, unsaved: Unsaved) -> io::Result<()> {
     let Some(folder) = folder::usable() else { return Ok(()) };
     // The file comes first, so that no fetch is paid for that another process is making or the disk cannot take.
     let slot = Slot::open(folder, &unsaved.key, true)?;
@@ -175,7 +168,7 @@ fn store(record: &Record, unsaved: Unsaved) -> io::Result<()> {
         _ => 0,
     };
     slot.set(Standing::Fetching(attempts + 1))?;
-    let written = match fetch(record, unsaved) {
+    let written = match fetch(record, program, unsaved) {
         Ok(entry) => slot.replace(&entry),
         Err(code) => {
             log::info!("cache: the driver does not give a program's binaries (error {code})");
@@ -188,9 +181,7 @@ fn store(record: &Record, unsaved: Unsaved) -> io::Result<()> {
     Ok(())
 }
 
-fn fetch(record: &Record, Unsaved { key, build_time, .. }: Unsaved) -> Result<Entry, cl_int> {
-    let twin = record.twin();
-    let program = record.serving(&twin);
+fn fetch(record: &Record, program: &Held, Unsaved { key, build_time, .. }: Unsaved) -> Result<Entry, cl_int> {
     let first = *record.devices.first().ok_or(CL_INVALID_DEVICE)?;
     Ok(Entry {
         key,

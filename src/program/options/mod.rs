@@ -109,7 +109,7 @@ impl Options {
         if for_clspv {
             options.undefined = clspv::clean(&mut flags, step);
         } else if settings.repair == Repair::All {
-            vendors::drop_foreign(&mut flags, &compiler::Names::of(chain));
+            vendors::drop_foreign(&mut flags, &compiler::Names::of(chain.platform));
         }
         if flags != given {
             options.edited = CString::new(spell(&flags)).ok();

@@ -1,12 +1,14 @@
 //! The Adreno-like driver, with the ways of real ones around builds and binaries.
 //!
-//! It builds on a thread of its own when there is a callback, and forgets the arguments of kernels from binaries.
+//! It builds on a thread of its own when there is a callback, and forgets the arguments and the preferred
+//! work-group multiple of kernels from binaries.
+//! It tells the newest context's callback when it cannot describe an argument.
 //! `FICKLE` adds a fault: `refuse`, `crash` or `dawdle` when it is given a binary; `crash-fetching` or `hoard` when
 //! it is asked for one; `lag` says that a binary is still being built when it is done.
 //! It opens the library `FICKLE_COMPILER` when it first builds source.
 
 use std::collections::BTreeSet;
-use std::ffi::CString;
+use std::ffi::{CString, c_char};
 use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
@@ -18,11 +20,13 @@ use test_drivers::switches::switch;
 use test_drivers::{Driver, Function, Word, die, export_adreno};
 
 const CL_PROGRAM_BINARIES: u32 = 0x1166;
+const PREFERRED_MULTIPLE: u32 = 0x11B3;
 const CL_BUILD_IN_PROGRESS: i32 = -3;
 const CL_KERNEL_ARG_INFO_NOT_AVAILABLE: i32 = -19;
 const CL_INVALID_BINARY: i32 = -42;
 
 static FROM_BINARIES: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+static CONTEXT_CALLBACK: Mutex<[Word; 2]> = Mutex::new([Word::NULL; 2]);
 
 struct Fickle;
 
@@ -53,14 +57,22 @@ impl Driver for Fickle {
             {
                 return answer(args, &[CL_BUILD_IN_PROGRESS]);
             }
+            ("clCreateContext", _) => *CONTEXT_CALLBACK.lock().unwrap() = [args[3], args[4]],
+            ("clCreateContextFromType", _) => *CONTEXT_CALLBACK.lock().unwrap() = [args[2], args[3]],
             ("clBuildProgram", _) if !args[4].is_null() => return build_later(args),
             ("clGetKernelArgInfo", _) if is_from_binary(args[0]) => {
                 return CL_KERNEL_ARG_INFO_NOT_AVAILABLE.into();
+            }
+            ("clGetKernelWorkGroupInfo", _)
+                if args[2] == PREFERRED_MULTIPLE.into() && is_from_binary(args[0]) =>
+            {
+                return answer(args, &[0_usize]);
             }
             _ => {}
         }
         let result = <Adreno>::call(function, args);
         match function.name {
+            "clGetKernelArgInfo" if result.0 as i32 != CL_SUCCESS => report_error(),
             "clCreateProgramWithBinary" => _ = FROM_BINARIES.lock().unwrap().insert(result.0),
             "clCreateProgramWithSource" | "clLinkProgram" => {
                 _ = FROM_BINARIES.lock().unwrap().remove(&result.0)
@@ -68,6 +80,14 @@ impl Driver for Fickle {
             _ => {}
         }
         result
+    }
+}
+
+fn report_error() {
+    let [notify, data] = *CONTEXT_CALLBACK.lock().unwrap();
+    if !notify.is_null() {
+        let notify: extern "C" fn(*const c_char, usize, usize, usize) = notify.function();
+        notify(c"no such argument".as_ptr(), 0, 0, data.size());
     }
 }
 
