@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use parking_lot::Mutex;
 
-use super::arguments::{Arguments, Place, SETTERS};
+use super::arguments::{Arguments, Place, SETTERS, Setting};
 use super::registry::Registry;
 use super::{Driver, below, context_destructors, supply};
 use crate::api::object::{Held, Object};
@@ -156,7 +156,7 @@ unsafe extern "C" fn clCloneKernel(kernel: Kernel, error: ErrorOut) -> Kernel {
         let name = CString::new(info::bytes(source.query(CL_KERNEL_FUNCTION_NAME))?).unwrap_or_default();
         let clone = source.create(|error| clCreateKernel(program, name.as_ptr(), error))?;
         let (from, to) = KERNELS.find(kernel.0).zip(KERNELS.find(clone.handle.0)).ok_or(CL_INVALID_KERNEL)?;
-        for setting in from.arguments.settings().values() {
+        for setting in &from.arguments.settings() {
             to.arguments.restore(setting);
             // Queries about local memory depend on these.
             if !setting.could_name_an_object() {
@@ -182,7 +182,7 @@ unsafe fn settle(kernel: Kernel) -> Result<(), cl_int> {
     // Several threads may launch one kernel.
     let _settling = note.settling.lock();
     if note.unsettled.load(Relaxed) {
-        for setting in note.arguments.settings().values() {
+        for setting in note.arguments.settings() {
             // SAFETY: the caller's promise.
             check(unsafe { setting.apply(below(kernel)?, kernel) }).map_err(|code| match code {
                 CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES => code,
@@ -197,9 +197,10 @@ unsafe fn settle(kernel: Kernel) -> Result<(), cl_int> {
 /// A copy of a kernel to launch later, with the arguments that it has now.
 pub fn capture(kernel: Object<{ Kernel::KIND }>) -> Result<Held<{ Kernel::KIND }>, cl_int> {
     if let Some(note) = KERNELS.find(kernel.handle.0) {
-        let settings = note.arguments.settings();
-        if !(0..kernel.value(CL_KERNEL_NUM_ARGS)?).all(|index| settings.contains_key(&Place::Argument(index)))
-        {
+        // Only what the driver accepted is noted, so the count says whether every argument is set.
+        let is_argument = |setting: &&Setting| matches!(setting.place(), Place::Argument(_));
+        let set = note.arguments.settings().iter().filter(is_argument).count();
+        if set < kernel.value::<u32>(CL_KERNEL_NUM_ARGS)? as usize {
             return Err(CL_INVALID_KERNEL_ARGS);
         }
     }

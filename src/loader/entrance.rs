@@ -19,7 +19,17 @@ struct Entrance(UnsafeCell<Table>);
 // SAFETY: its slots are only ever touched as atomics.
 unsafe impl Sync for Entrance {}
 
-static ENTRANCE: Entrance = Entrance(UnsafeCell::new(Table::forwarding::<FirstCall>()));
+/// Only an export can be the first call, and a function for every other entry would take up room.
+macro_rules! before_start {
+    (@hidden $name:ident) => { ROUTED.$name };
+    (@$exported:tt $name:ident) => { FIRST_CALLS.$name };
+    ($($visibility:tt fn $name:ident $parameters:tt -> $result:ty $(= $wrapping:ident)?;)*) => {
+        Table { $($name: before_start!(@$visibility $name)),* }
+    };
+}
+
+const FIRST_CALLS: Table = Table::forwarding::<FirstCall>();
+static ENTRANCE: Entrance = Entrance(UnsafeCell::new(for_each_entry_point!(before_start)));
 
 #[inline(always)]
 fn slot(entry: Entry) -> &'static AtomicPtr<c_void> {
