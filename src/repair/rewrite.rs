@@ -13,7 +13,7 @@ use super::outcome::{Edit, Repair};
 use super::plan::{Change, Piece, Side, apply};
 use super::preprocess::{Site, Stream};
 use super::spell::{Speller, Style};
-use super::token::Symbols;
+use super::token::{Symbols, is_ascii_word_byte};
 
 /// New text for a range of positions.
 struct Splice<'a> {
@@ -142,11 +142,14 @@ fn assemble(files: &Files, mut splices: Vec<Splice>) -> Option<Repair> {
     Some(repair)
 }
 
-/// With a space between, if the two texts might otherwise make one token or one line end.
+/// With a space between, if the two texts might otherwise make one token, a comment or one line end.
 fn append(text: &mut Vec<u8>, more: &[u8]) {
-    let joins = |byte: &u8| !byte.is_ascii_whitespace() && !b"()[]{},;*\\\xBF".contains(byte);
-    let makes_crlf = text.ends_with(b"\r") && more.starts_with(b"\n");
-    if makes_crlf || text.last().is_some_and(joins) && more.first().is_some_and(joins) {
+    let is_operator = |byte| b"+-*/%&|^<>=!".contains(&byte);
+    if let (Some(&last), Some(&first)) = (text.last(), more.first())
+        && (is_ascii_word_byte(last) && is_ascii_word_byte(first)
+            || is_operator(last) && is_operator(first)
+            || matches!([last, first], [b'\r', b'\n'] | [b'e' | b'E', b'+' | b'-']))
+    {
         text.push(b' ');
     }
     text.extend_from_slice(more);

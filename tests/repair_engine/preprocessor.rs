@@ -79,6 +79,15 @@ fn text_that_would_expand_twice_is_not_written() {
 }
 
 #[test]
+fn new_text_is_kept_apart_from_its_neighbours_only_where_they_would_join() {
+    let before = "#define AT(p) *(constant uint *)p + 0xE";
+    let old = "constant uint *q = table; *out = 8/AT(in)+AT(q); q = in; q++;";
+    let new = "constant uint *q = table; *out = 8/ *(global const uint *) in + 0xE +AT(q); \
+        global const uint *q_2 = in; q_2++;";
+    assert_eq!(repaired(&kernel(before, old), &on_clspv()), Ok(Some(kernel(before, new))));
+}
+
+#[test]
 fn a_qualifier_split_over_lines_keeps_them() {
     let source = kernel("#define S __con\\\nstant uint", "S *p = in;");
     assert_eq!(
