@@ -72,8 +72,11 @@ fn through_cache(record: &Record, job: &Job, calls_back: bool) -> Plan {
             let plan = from_source(record, job, calls_back);
             let unsaved = match plan {
                 Plan::Done(CL_SUCCESS, _) => miss.built(record, job, Some(start.elapsed())),
-                Plan::Done(..) => None,
-                Plan::Pass(_) => miss.built(record, job, None),
+                // The driver may refuse a rebuild or be slow to start it, and meanwhile has the earlier binaries.
+                Plan::Pass(_) if record.state.lock().built.devices.is_empty() => {
+                    miss.built(record, job, None)
+                }
+                _ => None,
             };
             record.state.lock().unsaved = unsaved;
             plan

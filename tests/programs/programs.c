@@ -177,6 +177,23 @@ static void hasty_rebuild(void) {
     expect(heard.program, status == CL_SUCCESS ? 2 : 1);
 }
 
+/* The driver refuses the rebuild for a kernel that only a command still holds, and keeps the first executable. */
+static void refused_rebuild(void) {
+    sem_init(&heard.done, 0, 0);
+    heard.program = built("-DN=1");
+    cl_kernel kernel = NEW(clCreateKernel, heard.program, "run");
+    cl_mem buffer = new_buffer(s, 1024, NULL);
+    SET_ARG(kernel, 0, buffer);
+    SET_ARG(kernel, 1, buffer);
+    cl_event gate = NEW(clCreateUserEvent, s.context);
+    OK(clEnqueueNDRangeKernel(s.queue, kernel, 1, NULL, &(size_t){1}, NULL, 1, &gate, NULL));
+    OK(clReleaseKernel(kernel));
+    EQUAL(clBuildProgram(heard.program, 0, NULL, "-DN=2", on_built, &heard), CL_INVALID_OPERATION);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    expect(heard.program, 1);
+    expect(built("-DN=2"), 2);
+}
+
 /* The fault is once in a unit's source, and once in an embedded header. */
 static void linking(void) {
     char text[256];
@@ -292,5 +309,5 @@ int main(int argc, char **argv) {
     s = open_session();
     RUN_CASE(CASE(queries), CASE(binaries), CASE(rebuild), CASE(lifetime), CASE(callback), CASE(linking),
              CASE(strings), CASE(two_devices), CASE(threads), CASE(save_and_rebuild), CASE(hasty_rebuild),
-             CASE(unset_variable), CASE(context_property), CASE(notices));
+             CASE(unset_variable), CASE(context_property), CASE(notices), CASE(refused_rebuild));
 }

@@ -114,3 +114,8 @@ fn a_change_of_context_property_misses() {
     let start = |case| hits(&sandbox.run("programs", &[case, "global"]).succeeds());
     assert_eq!(["queries", "context_property", "context_property"].map(start), [0, 0, 1]);
 }
+
+#[test]
+fn a_rebuild_that_is_refused_does_not_file_the_old_binary_under_its_options() {
+    on("adreno").run("programs", &["refused_rebuild", "global"]).succeeds();
+}
