@@ -34,7 +34,9 @@ pub fn next_step<D>(findings: &[Finding<D>]) -> String {
              so that clshim opens the original in place."
         ),
         MissingDependency(name) => format!("Install the package that has {name}, which {file} needs."),
-        CannotOpen(_) => format!("Replace {file} with a build for this system and processor."),
+        CannotOpen(_) => {
+            format!("Check that you may read {file}, and that it is built for this system and processor.")
+        }
         Crashed(_) | Hung => {
             format!(
                 "{file} fails as it starts. Install the version of it that matches the kernel's GPU driver."
