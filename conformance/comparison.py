@@ -8,15 +8,6 @@ from .runner import InvalidRunError, Runner
 
 REPEATS = 3
 
-# Their functions are outside the Khronos registry, and clshim cannot translate their handles.
-HIDDEN_WHEN_WRAPPED = (
-    "/cl_exp_defined_builtin_kernels",
-    "/cl_intel_concurrent_dispatch",
-    "/cl_pocl_command_buffer_host_buffer",
-    "/cl_pocl_command_buffer_svm",
-    "/cl_pocl_svm_rect",
-)
-
 
 @dataclass
 class Comparison:
@@ -25,7 +16,6 @@ class Comparison:
     after: Results = field(default_factory=dict)
     differing: set[str] = field(default_factory=set)
     flaky: set[str] = field(default_factory=set)
-    hidden: set[str] = field(default_factory=set)
     invalid: str | None = None
 
     @property
@@ -39,9 +29,8 @@ def compare(run: Run, runner: Runner) -> Comparison:
     except InvalidRunError as error:
         return Comparison(run, invalid=str(error))
     suspects = lost(before, after) | (gained(before, after) if run.exact else set())
-    hidden = {test for test in suspects if run.mode.wrapped and test.endswith(HIDDEN_WHEN_WRAPPED)}
-    differing = confirmed(suspects - hidden, run, runner)
-    return Comparison(run, before, after, differing, suspects - hidden - differing, hidden)
+    differing = confirmed(suspects, run, runner)
+    return Comparison(run, before, after, differing, suspects - differing)
 
 
 def confirmed(suspects: set[str], run: Run, runner: Runner) -> set[str]:

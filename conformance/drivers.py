@@ -41,6 +41,7 @@ RUSTICL = Driver(
     package="mesa-opencl-icd",
     variables={"RUSTICL_ENABLE": "llvmpipe"},
 )
+CLOVER = Driver("clover", "libMesaOpenCL.so.1", package="mesa-opencl-icd", variables={"LP_CL": "1"})
 OCLGRIND = Driver("oclgrind", "/usr/lib/oclgrind/liboclgrind-rt-icd.so", package="oclgrind")
 INTEL = Driver(
     "intel",

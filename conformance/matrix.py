@@ -57,11 +57,14 @@ FULL = [
     *runs([clients.PIGLIT], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
     *runs([clients.PYOPENCL], SIX, [modes.PRELOADED, *WRAPPING]),
     *runs([clients.CLBLAST, clients.OPENCV], SIX, [modes.PRIVATE, *WRAPPING]),
+    *runs([clients.FFMPEG], SIX, [modes.PRELOADED, modes.ICD]),
+    # A real OpenCL 1.1 driver, on which clshim emulates most. Its compiler is too fragile for the others.
+    *runs([clients.CLINFO, clients.PIGLIT], [drivers.CLOVER], [modes.PRELOADED, *WRAPPING]),
     # tinygrad does not work on this rusticl, with or without clshim.
     *runs([clients.TINYGRAD], six_but(drivers.RUSTICL), [modes.PRIVATE, *WRAPPING]),
     # clshim caches nothing on Oclgrind.
     *runs([clients.PIGLIT, clients.PYOPENCL], six_but(drivers.OCLGRIND), WARM),
-    *runs([clients.OPENCV], six_but(drivers.OCLGRIND), [modes.ICD_WARM]),
+    *runs([clients.OPENCV, clients.FFMPEG], six_but(drivers.OCLGRIND), [modes.ICD_WARM]),
     # Nor, on PoCL 3.1, a program with unused kernels, as these two clients' are. And rusticl
     # refuses its own binaries of CLBlast's.
     *runs([clients.CLBLAST, clients.TINYGRAD], [drivers.POCL7, drivers.INTEL], [modes.ICD_WARM]),

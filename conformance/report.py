@@ -18,7 +18,6 @@ def describe(comparison: Comparison) -> str:
     kinds = {
         "differs": comparison.differing,
         "flaky": comparison.flaky,
-        "hidden on purpose": comparison.hidden,
         "gained": gained(before, after) - comparison.differing - comparison.flaky,
     }
     for kind, tests in kinds.items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..results import Results
 from ..session import Session
-from . import clblast, clinfo, clpeak, ggml, piglit, python
+from . import clblast, clinfo, clpeak, ffmpeg, ggml, piglit, python
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ PIGLIT = Client("piglit", piglit.run, package="piglit")
 CLINFO = Client("clinfo", clinfo.run, package="clinfo")
 CLBLAST = Client("clblast", clblast.run, package="clblast-tests")
 CLPEAK = Client("clpeak", clpeak.run, package="clpeak")
+FFMPEG = Client("ffmpeg", ffmpeg.run, package="ffmpeg")
 PYOPENCL = Client("pyopencl", python.pyopencl, downloads=("clients", "pyopencl-tests"))
 OPENCV = Client("opencv", python.opencv, downloads=("clients",))
 TINYGRAD = Client("tinygrad", python.tinygrad, downloads=("clients",))
