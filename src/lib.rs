@@ -6,6 +6,7 @@ pub mod gpu;
 pub mod repair;
 
 mod logging;
+mod notes;
 pub mod settings;
 
 pub mod api;

@@ -8,12 +8,12 @@ use std::{mem, ptr};
 
 use parking_lot::Mutex;
 
-use super::registry::Registry;
 use super::{below, context_destructors};
 use crate::api::info::Reply;
 use crate::api::object::Held;
 use crate::api::*;
 use crate::chain::Stage;
+use crate::notes::Notes;
 use crate::route::shortcut;
 
 pub type HeldEvent = Held<{ Event::KIND }>;
@@ -25,7 +25,7 @@ struct Label {
     steps: Vec<HeldEvent>,
 }
 
-static LABELS: Registry<Mutex<Label>> = Registry::new();
+static LABELS: Notes<Mutex<Label>> = Notes::new();
 static ANY_LABELS: AtomicBool = AtomicBool::new(false);
 
 pub fn install(table: &mut Table) {

@@ -11,10 +11,10 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use parking_lot::Mutex;
 
 use super::arguments::{Arguments, Place, SETTERS, Setting};
-use super::registry::Registry;
 use super::{Driver, below, context_destructors, supply};
 use crate::api::object::{Held, Object};
 use crate::api::*;
+use crate::notes::Notes;
 
 #[derive(Default)]
 struct Note {
@@ -24,7 +24,7 @@ struct Note {
     arguments: Arguments,
 }
 
-static KERNELS: Registry<Note> = Registry::new();
+static KERNELS: Notes<Note> = Notes::new();
 /// Spares launches the search, in the many programs that clone nothing.
 static ANY_CLONES: AtomicBool = AtomicBool::new(false);
 

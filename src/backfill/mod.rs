@@ -14,7 +14,6 @@ mod events;
 mod kernels;
 mod objects_1_2;
 mod properties;
-pub(crate) mod registry;
 #[cfg(test)]
 mod tests;
 mod twins;

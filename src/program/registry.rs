@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::record::Record;
 use super::{cache, guarded};
 use crate::api::*;
-use crate::backfill::registry::Registry;
+use crate::notes::Notes;
 
 #[derive(Default)]
 struct Note {
@@ -24,9 +24,9 @@ struct Note {
 }
 
 /// A driver may count each kind of object apart. Two drivers' handles never meet here unless they are addresses.
-fn notes(kind: Kind) -> &'static Registry<Note> {
-    static PROGRAMS: Registry<Note> = Registry::new();
-    static KERNELS: Registry<Note> = Registry::new();
+fn notes(kind: Kind) -> &'static Notes<Note> {
+    static PROGRAMS: Notes<Note> = Notes::new();
+    static KERNELS: Notes<Note> = Notes::new();
     if kind == Program::KIND { &PROGRAMS } else { &KERNELS }
 }
 

@@ -22,7 +22,7 @@ struct Node<T> {
     note: T,
 }
 
-pub struct Registry<T> {
+pub struct Notes<T> {
     roots: [Branch<T>; 1 << ROOT_BITS],
 }
 
@@ -42,7 +42,7 @@ impl Path {
     }
 }
 
-impl<T: Default> Registry<T> {
+impl<T: Default> Notes<T> {
     pub const fn new() -> Self {
         Self { roots: [const { OnceBox::new() }; 1 << ROOT_BITS] }
     }
@@ -104,21 +104,21 @@ mod tests {
 
     #[test]
     fn threads_find_their_own_notes_until_the_last_release() {
-        let registry = &Registry::<AtomicUsize>::new();
-        let note = |handle| registry.find(handle).map(|note| note.load(Relaxed));
+        let notes = &Notes::<AtomicUsize>::new();
+        let note = |handle| notes.find(handle).map(|note| note.load(Relaxed));
         std::thread::scope(|scope| {
             for thread in 1..=4 {
                 scope.spawn(move || {
                     let handles = (0..5000).map(|n| n * 64 + thread);
                     for _ in 0..3 {
                         for handle in handles.clone() {
-                            assert_eq!(registry.enter(handle).swap(!handle, Relaxed), 0);
-                            registry.retain(handle);
+                            assert_eq!(notes.enter(handle).swap(!handle, Relaxed), 0);
+                            notes.retain(handle);
                         }
                         for handle in handles.clone() {
-                            registry.release(handle, |_| panic!("a reference is left"));
+                            notes.release(handle, |_| panic!("a reference is left"));
                             assert_eq!(note(handle), Some(!handle));
-                            registry.release(handle, |note| note.store(0, Relaxed));
+                            notes.release(handle, |note| note.store(0, Relaxed));
                             assert_eq!(note(handle), None);
                         }
                     }
@@ -130,11 +130,11 @@ mod tests {
 
     #[test]
     fn memory_follows_the_live_objects_and_not_the_handles_ever_seen() {
-        let registry = Registry::<AtomicUsize>::new();
+        let notes = Notes::<AtomicUsize>::new();
         for handle in 1..200_000 {
-            registry.enter(handle * 16);
-            registry.release(handle * 16, |_| {});
+            notes.enter(handle * 16);
+            notes.release(handle * 16, |_| {});
         }
-        assert_eq!(nodes(&registry.roots), 1 << ROOT_BITS);
+        assert_eq!(nodes(&notes.roots), 1 << ROOT_BITS);
     }
 }
