@@ -39,7 +39,8 @@ RUSTICL = Driver(
     "rusticl",
     "libRusticlOpenCL.so.1",
     package="mesa-opencl-icd",
-    variables={"RUSTICL_ENABLE": "llvmpipe"},
+    # A cache in each run's own folder: from a shared one it builds too fast for clshim to save anything.
+    variables={"RUSTICL_ENABLE": "llvmpipe", "MESA_SHADER_CACHE_DIR": "mesa-cache"},
 )
 CLOVER = Driver("clover", "libMesaOpenCL.so.1", package="mesa-opencl-icd", variables={"LP_CL": "1"})
 OCLGRIND = Driver("oclgrind", "/usr/lib/oclgrind/liboclgrind-rt-icd.so", package="oclgrind")
