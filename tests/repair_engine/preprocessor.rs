@@ -142,17 +142,30 @@ fn a_guess_is_never_written_out_however_it_reaches_the_text() {
     let signs = by_vendor("#define SIGN -", "#define SIGN");
     let names =
         by_vendor("#define NAME long", "#define NAME short") + "#define TEXT(x) #x\n#define OF(x) TEXT(x)\n";
+    let (prefix, prefix_macro) =
+        (by_vendor("unsigned", ""), by_vendor("#define SIGN unsigned", "#define SIGN"));
+    let pair = "int constant *a = (constant void *)in, *b = (constant void *)table;";
     let (calls, types) = ("*out = f(in) + f(table);", by_vendor("int", "uint"));
     for (before, body) in [
         (heads + "return p[k]; }", calls.into()),
         (signs + "#define f(p) (SIGN *(constant uint *)p)", calls.into()),
         (names + "#define f(p) ((constant uint *)p)[sizeof OF(NAME)]", calls.into()),
         (String::new(), format!("constant {types} *a = (constant void *)in, *b = (constant void *)table;")),
+        (prefix.clone() + "char f(constant uint *p) { return *p; }", calls.into()),
+        (String::new(), prefix + pair),
+        (prefix_macro, format!("SIGN {pair}")),
         (String::new(), format!("constant {types} *p = (constant void *)table; p = (constant void *)in;")),
     ] {
         let source = kernel(&before, &body);
         assert!(matches!(repaired(&source, &on_clspv()), Err(Declined::Uneditable(_))), "{source}");
     }
+}
+
+#[test]
+fn a_guess_that_is_complete_does_not_stop_a_copy_of_what_follows() {
+    let helper =
+        by_vendor("typedef int word;", "typedef uint word;") + "word f(constant uint *p) { return *p; }";
+    assert!(repaired(&kernel(&helper, "*out = f(in) + f(table);"), &on_clspv()).unwrap().is_some());
 }
 
 #[test]

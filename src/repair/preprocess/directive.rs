@@ -15,6 +15,8 @@ pub struct Group {
     guessed: bool,
     /// One of its own conditions is a guess.
     is_guess: bool,
+    /// One of its branches stops in the middle of a declaration or statement.
+    leads_on: bool,
     /// The macro whose absence opened the group, if that is all that was guessed.
     guard: Option<Sym>,
 }
@@ -71,20 +73,32 @@ impl Preprocessor<'_> {
         let guard = operands.last().filter(|_| matches!(test, Test::Defined(false)) && !guessed);
         let guard = guard.map(|name| name.sym);
         let finished = !self.is_live();
-        self.groups.push(Group { at, live: false, finished, guessed, is_guess: false, guard });
+        self.groups.push(Group {
+            at,
+            live: false,
+            finished,
+            guessed,
+            is_guess: false,
+            leads_on: false,
+            guard,
+        });
+        self.leads_on = false;
         self.branch(at, test, operands)
     }
 
     /// The end of a guess is marked too: a declaration may start in one of its branches and go on after it.
     fn close_group(&mut self, at: u32) -> Result<(), Stop> {
-        if self.groups.pop().ok_or(Why::NotUnderstood.at(at))?.is_guess {
-            self.stream.mark_guess();
+        let group = self.groups.pop().ok_or(Why::NotUnderstood.at(at))?;
+        self.leads_on |= group.leads_on;
+        if group.is_guess {
+            self.stream.mark_guess(self.leads_on);
         }
         Ok(())
     }
 
     fn branch(&mut self, at: u32, test: Test, operands: &[Token]) -> Result<(), Stop> {
         let mut group = self.groups.pop().ok_or(Why::NotUnderstood.at(at))?;
+        group.leads_on |= std::mem::take(&mut self.leads_on);
         self.guessing = false;
         group.live = !group.finished
             && match (test, operands.first()) {
@@ -96,7 +110,7 @@ impl Preprocessor<'_> {
         group.finished |= group.live;
         if self.guessing {
             (group.guessed, group.is_guess) = (true, true);
-            self.stream.mark_guess();
+            self.stream.mark_guess(false);
         }
         self.groups.push(group);
         Ok(())

@@ -61,8 +61,10 @@ impl Stream {
         self.site_of(token).map_or_else(|| self.tokens[token as usize].at, |site| site.first)
     }
 
-    fn mark_guess(&mut self) {
-        self.guesses.push(self.tokens.len() as u32);
+    /// A guess that `leads_on` may be the start of whatever comes next, as `unsigned` is, and so lies inside that.
+    fn mark_guess(&mut self, leads_on: bool) {
+        let next = self.tokens.len() as u32 + u32::from(leads_on);
+        self.guesses.push(self.guesses.last().map_or(next, |&last| next.max(last)));
     }
 
     /// Whether the driver may compile text that is not among the tokens.
@@ -110,6 +112,8 @@ struct Preprocessor<'a> {
     guessing: bool,
     /// In the current macro use, a guessed macro has left no token to carry its mark.
     lost_guess: bool,
+    /// The text of the current branch, live or not, stops in the middle of a declaration or statement.
+    leads_on: bool,
     counter: u32,
     depth: usize,
     work: usize,
@@ -133,6 +137,7 @@ pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Res
         last_taken: 0,
         guessing: false,
         lost_guess: false,
+        leads_on: false,
         counter: 0,
         depth: 0,
         work: 0,
@@ -186,7 +191,7 @@ impl Preprocessor<'_> {
         if !tokens.is_empty() {
             self.stream.sites.push(Site { tokens, first: name.at, last: self.last_taken });
         } else if self.lost_guess {
-            self.stream.mark_guess();
+            self.stream.mark_guess(true);
         }
         Ok(())
     }
@@ -207,11 +212,13 @@ impl Preprocessor<'_> {
                     (self.lexer, self.at_line_start) = (includer, true);
                 }
                 Kind::Punct(b'#') if starts_line => self.directive(token.at)?,
-                _ if self.is_live() => {
-                    token.flags |= if starts_line { Token::AFTER_SPACE } else { 0 };
-                    return Ok(token);
+                kind => {
+                    self.leads_on = !matches!(kind, Kind::Punct(b';' | b'{' | b'}'));
+                    if self.is_live() {
+                        token.flags |= if starts_line { Token::AFTER_SPACE } else { 0 };
+                        return Ok(token);
+                    }
                 }
-                _ => {}
             }
         }
     }
