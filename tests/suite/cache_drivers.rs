@@ -53,11 +53,28 @@ fn a_kernel_that_is_not_launched_gets_no_chance_to_crash_pocl() {
 }
 
 #[test]
+fn a_long_name_gets_no_chance_to_crash_nvidias_driver() {
+    let sandbox = on("fickle").env("ADRENO_PLATFORM_NAME", "NVIDIA CUDA");
+    misses_then_hits(&sandbox);
+    // The PoCL beneath cannot run a kernel with such a name, but has an argument's in its binary too.
+    fs::write(sandbox.path("kernel.cl"), KERNEL.replace("*in", &format!("*{}", "n".repeat(256)))).unwrap();
+    let sandbox = sandbox.env("FICKLE", "crash-listing").env("ADRENO_PLATFORM_VERSION", "OpenCL 3.0 CUDA");
+    assert_eq!([start(&sandbox), start(&sandbox)], [false; 2]);
+}
+
+#[test]
+fn rusticl_hits_in_whatever_order_it_lists_the_kernels() {
+    // Two kernels come in the same order half of the time.
+    for _ in 0..6 {
+        let sandbox = on_real(RUSTICL, "kernel void other(global int *a) { a[0] = 1; }");
+        misses_then_hits(&sandbox.env("TEST_ALSO_MAKE", "other"));
+    }
+}
+
+#[test]
 fn a_kernel_that_is_not_made_gets_no_chance_to_crash_rusticl() {
     let sandbox = on_real(RUSTICL, RECURSIVE);
     assert!(!start(&sandbox) && files(&sandbox).is_empty());
-    let sandbox = on_real(RUSTICL, "kernel void other(global int *a) { a[0] = 1; }");
-    misses_then_hits(&sandbox.env("TEST_ALSO_MAKE", "other"));
 }
 
 #[test]

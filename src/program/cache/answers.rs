@@ -2,6 +2,7 @@
 
 use std::collections::BinaryHeap;
 
+use super::drivers;
 use crate::api::object::Object;
 use crate::api::*;
 use crate::program::compiler::Names;
@@ -132,7 +133,8 @@ impl Answers {
     /// Whether a program made from the binaries can stand in for the one that gave these answers.
     pub(super) fn check_against(&self, record: &Record, loaded: &Held) -> Result<(), cl_int> {
         if let Some(names) = self.get(CL_PROGRAM_KERNEL_NAMES, 0, &[])
-            && info::list::<u8>(loaded.query(CL_PROGRAM_KERNEL_NAMES))? != names
+            && let loaded_names = info::list(loaded.query(CL_PROGRAM_KERNEL_NAMES))?
+            && !drivers::lists_agree(record.chain.platform, names, &loaded_names)
         {
             return Err(CL_INVALID_BINARY);
         }

@@ -1,5 +1,6 @@
 //! What particular drivers need of the cache, if it is to do no harm.
 
+use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::SystemTime;
 
@@ -9,6 +10,7 @@ use twox_hash::XxHash3_128;
 use crate::api::*;
 use crate::driver::DriverPlatform;
 use crate::program::compiler::Names;
+use crate::program::held::Held;
 use crate::program::record::Record;
 
 /// What an application does with a kernel.
@@ -28,6 +30,29 @@ pub fn compiles_when(platform: &DriverPlatform) -> Option<Use> {
     } else {
         Names::of(platform).has_any(&["rusticl", "arm"]).then_some(Use::Made)
     }
+}
+
+/// NVIDIA's driver copies each kernel's name into 256 bytes whenever it lists or counts them. Its binary is PTX text,
+/// which shows every name without that.
+pub fn can_list_kernels(record: &Record, program: &Held) -> Result<(), cl_int> {
+    const ROOM: usize = 256;
+    let has_long_name = |binary: &Vec<u8>| {
+        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
+        binary.split(|byte| !is_in_name(byte)).any(|word| word.len() >= ROOM)
+    };
+    if Names::of(record.chain.platform).has_any(&["nvidia"]) && program.binaries()?.iter().any(has_long_name)
+    {
+        return Err(CL_INVALID_KERNEL_NAME);
+    }
+    Ok(())
+}
+
+/// Whether two lists of kernels are as alike as two builds would give. rusticl's order changes from run to run.
+pub fn lists_agree(platform: &DriverPlatform, one: &[u8], other: &[u8]) -> bool {
+    fn names(list: &[u8]) -> Vec<&[u8]> {
+        BinaryHeap::from_iter(list.split(|byte| b";\0".contains(byte))).into_sorted_vec()
+    }
+    one == other || Names::of(platform).has_any(&["rusticl"]) && names(one) == names(other)
 }
 
 /// The error says why this driver's binary for such a build is not to be kept.

@@ -183,6 +183,7 @@ fn store(record: &Record, program: &Held, unsaved: Unsaved) -> io::Result<()> {
 
 fn fetch(record: &Record, program: &Held, Unsaved { key, build_time, .. }: Unsaved) -> Result<Entry, cl_int> {
     let first = *record.devices.first().ok_or(CL_INVALID_DEVICE)?;
+    drivers::can_list_kernels(record, program)?;
     Ok(Entry {
         key,
         build_time,

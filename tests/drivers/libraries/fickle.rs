@@ -4,7 +4,8 @@
 //! work-group multiple of kernels from binaries.
 //! It tells the newest context's callback when it cannot describe an argument.
 //! `FICKLE` adds a fault: `refuse`, `crash` or `dawdle` when it is given a binary; `crash-fetching` or `hoard` when
-//! it is asked for one; `lag` says that a binary is still being built when it is done.
+//! it is asked for one; `lag` says that a binary is still being built when it is done; `crash-listing` when it is
+//! asked for a program's kernel names.
 //! It opens the library `FICKLE_COMPILER` when it first builds source.
 
 use std::collections::BTreeSet;
@@ -50,6 +51,9 @@ impl Driver for Fickle {
             ("clCreateProgramWithBinary", Some("crash")) => die(format_args!("crashed on a binary")),
             ("clCreateProgramWithBinary", Some("dawdle")) => thread::sleep(Duration::from_secs(3)),
             (_, Some("crash-fetching")) if is_fetch => die(format_args!("crashed in a fetch")),
+            ("clGetProgramInfo", Some("crash-listing")) if args[1] == CL_PROGRAM_KERNEL_NAMES.into() => {
+                die(format_args!("crashed while listing kernels"))
+            }
             (_, Some("hoard")) if is_fetch => return CL_INVALID_VALUE.into(),
             ("clGetProgramBuildInfo", Some("lag"))
                 if args[2] == CL_PROGRAM_BUILD_STATUS.into()
