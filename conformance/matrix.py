@@ -65,8 +65,7 @@ FULL = [
     # clshim caches nothing on Oclgrind.
     *runs([clients.PIGLIT, clients.PYOPENCL], six_but(drivers.OCLGRIND), WARM),
     *runs([clients.OPENCV, clients.FFMPEG], six_but(drivers.OCLGRIND), [modes.ICD_WARM]),
-    # Nor, on PoCL, a program with unused kernels, as these two clients' are. And rusticl
-    # refuses its own binaries of CLBlast's.
+    # Nor, on PoCL or rusticl, a program with unused kernels, as these two clients' are.
     *runs([clients.CLBLAST, clients.TINYGRAD], [drivers.INTEL], [modes.ICD_WARM]),
     # clpeak's 20,000 launches take long on these two.
     *runs([clients.CLPEAK], six_but(drivers.RUSTICL, drivers.OCLGRIND), [modes.PRIVATE, *WRAPPING]),
