@@ -2,27 +2,21 @@
 //!
 //! `docs/architecture.md` is the map. Each module here depends only on those listed before it.
 
+pub mod api;
+
 pub mod gpu;
+
 pub mod repair;
 
-mod logging;
-mod notes;
 pub mod settings;
-
-pub mod api;
 
 pub mod driver;
 
-pub mod chain;
+pub mod dispatch;
 
-pub mod handles;
+pub mod wrap;
 
-pub mod route;
-
-mod backfill;
-pub mod program;
-
-mod presentation;
+pub mod stages;
 
 pub mod loader;
 

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 
 use crate::api::*;
-use crate::chain::Chain;
+use crate::dispatch::Chain;
 use crate::driver::search::{self, Finding};
 use crate::driver::{Driver, registry};
 use crate::gpu::{Backend, Gpu};

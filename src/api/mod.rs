@@ -9,6 +9,7 @@ pub mod info;
 mod list;
 mod missing;
 pub(crate) mod object;
+pub(crate) mod signatures;
 mod table;
 mod types;
 mod version;

@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use super::front::ROUTED;
 use super::{lookup, views};
 use crate::api::*;
-use crate::chain::Chain;
+use crate::dispatch::Chain;
+use crate::dispatch::shortcut;
 use crate::driver::Library;
-use crate::handles::Wrapper;
-use crate::route::shortcut;
+use crate::wrap::Wrapper;
 
 struct Entrance(UnsafeCell<Table>);
 

@@ -4,9 +4,9 @@ use std::ffi::{c_char, c_void};
 
 use super::{lookup, views};
 use crate::api::*;
-use crate::chain::Chain;
-use crate::handles::context_platform;
-use crate::route::{chain_of, chain_of_any};
+use crate::dispatch::Chain;
+use crate::dispatch::route::{chain_of, chain_of_any, chain_of_first};
+use crate::wrap::context_platform;
 
 /// Every entry point, for any number of platforms.
 pub(super) static ROUTED: Table = Table {
@@ -46,16 +46,6 @@ fn chain_or_default(platform: Option<Platform>) -> Result<&'static Chain, cl_int
         Some(platform) => unsafe { chain_of(platform) },
         None => views::loader_view().and_then(|view| view.default).ok_or(CL_INVALID_PLATFORM),
     }
-}
-
-/// # Safety
-/// `list` is null or has `count` of the application's handles.
-unsafe fn chain_of_first<const KIND: Kind>(
-    list: *const Handle<KIND>,
-    count: u32,
-) -> Result<&'static Chain, cl_int> {
-    // SAFETY: the caller's promise.
-    unsafe { chain_of(*items(list, count).first().ok_or(CL_INVALID_VALUE)?) }
 }
 
 macro_rules! on_platform_or_default {

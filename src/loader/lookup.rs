@@ -6,8 +6,8 @@ use std::ptr;
 use super::front::ROUTED;
 use super::{entrance, views};
 use crate::api::*;
-use crate::chain::Chain;
-use crate::presentation::{self, function_for};
+use crate::dispatch::Chain;
+use crate::stages::overrides::{self, function_for};
 
 /// The lookup until the loader's view has started. It starts it only for an application that needs it.
 pub(super) unsafe extern "C" fn before_start(name: *const c_char) -> *mut c_void {
@@ -70,7 +70,7 @@ pub(super) unsafe extern "C" fn for_wrapped_platform(platform: Platform, name: *
     unsafe {
         match c_string(name) {
             Some(icd_entry) if icd_entry == c"clIcdGetPlatformIDsKHR" => for_any_platform(name),
-            _ => presentation::clGetExtensionFunctionAddressForPlatform(platform, name),
+            _ => overrides::clGetExtensionFunctionAddressForPlatform(platform, name),
         }
     }
 }

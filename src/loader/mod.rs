@@ -16,9 +16,11 @@ use parking_lot::Mutex;
 pub use entrance::entrance;
 pub use views::{icd_platform_ids, started_chains};
 
-use crate::chain::{Chain, Stage};
+use crate::dispatch::shortcut;
+use crate::dispatch::{Chain, Stage};
 use crate::driver::DriverPlatform;
-use crate::{backfill, handles, presentation, program, route};
+use crate::stages::{backfill, overrides, program};
+use crate::wrap;
 
 /// The chain for a platform. Both views share it, so that a driver handle never has two wrappers.
 pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static Chain {
@@ -27,19 +29,19 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static C
     if let Some(chain) = chains.iter().find(|c| std::ptr::eq(c.platform, platform) && c.wrapped == wrapped) {
         return chain;
     }
-    let bottom = if wrapped { handles::unwrapping_table(platform) } else { platform.table.clone() };
+    let bottom = if wrapped { wrap::unwrapping_table(platform) } else { platform.table.clone() };
     let chain = Chain::new(platform, wrapped, bottom, |stage, table| match stage {
         Stage::Backfill => backfill::install(table, platform),
         Stage::Program => program::install(table, platform),
-        Stage::Presentation => {
-            presentation::install(table, wrapped);
+        Stage::Overrides => {
+            overrides::install(table, wrapped);
             if wrapped {
                 table.clGetExtensionFunctionAddressForPlatform = lookup::for_wrapped_platform;
             }
         }
     });
     if wrapped {
-        handles::wrap_platform(chain);
+        wrap::wrap_platform(chain);
     }
     log::debug!(
         "{:?}: handles are {}",
@@ -47,6 +49,6 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static C
         if wrapped { "wrapped" } else { "passed through" }
     );
     chains.push(chain);
-    route::shortcut::among(&chains);
+    shortcut::among(&chains);
     chain
 }

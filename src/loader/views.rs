@@ -6,11 +6,12 @@ use std::sync::{Once, OnceLock};
 
 use super::{chain_for, entrance, layers};
 use crate::api::*;
-use crate::chain::Chain;
+use crate::dispatch::Chain;
+use crate::dispatch::route;
 use crate::driver::registry::{self, View};
 use crate::driver::{DriverPlatform, vendors};
 use crate::settings::{self, Wrap};
-use crate::{presentation, route};
+use crate::stages::overrides;
 
 pub(super) struct LoaderView {
     pub chains: Vec<&'static Chain>,
@@ -47,7 +48,7 @@ pub(super) fn icd_view() -> Option<&'static [&'static Chain]> {
 
 fn platforms(view: View) -> Vec<&'static DriverPlatform> {
     let all = registry::drivers(view).into_iter().flat_map(|driver| &driver.platforms);
-    all.filter(|platform| presentation::shows(platform)).collect()
+    all.filter(|platform| overrides::shows(platform)).collect()
 }
 
 pub(super) fn start_loader_view() {

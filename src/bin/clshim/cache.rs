@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clshim::program::cache::folder::{self, SIZE_LIMIT, Stored};
 use clshim::settings::{self, Cache};
+use clshim::stages::program::cache::folder::{self, SIZE_LIMIT, Stored};
 
 use crate::output;
 

@@ -80,7 +80,7 @@ impl Parser<'_> {
         Ok(to)
     }
 
-    /// Notes an address that becomes, or comes from, an integer or something unknown.
+    /// HandleMap an address that becomes, or comes from, an integer or something unknown.
     pub(super) fn reinterpret(&mut self, from: Type, to: Type) -> Parsed<()> {
         match (from, to) {
             (_, Type::Pointer { slot, .. }) => {

@@ -29,7 +29,7 @@ impl DriverMacro {
 }
 
 impl Preprocessor<'_> {
-    /// Whether the macro is defined. Notes it if the answer may be wrong.
+    /// Whether the macro is defined. HandleMap it if the answer may be wrong.
     pub(super) fn ask(&mut self, sym: Sym) -> bool {
         let starts_with = |prefixes| self.symbols.starts_with_any(sym, prefixes);
         let is_listed = starts_with(LISTED);

@@ -3,7 +3,7 @@
 use clshim::api::{Entry, Version};
 use clshim::driver::{Driver, DriverPlatform};
 use clshim::loader::chain_for;
-use clshim::program::is_clspv;
+use clshim::stages::program::is_clspv;
 use serde::{Deserialize, Serialize};
 
 /// The version that applications are commonly built for, whatever the driver's.

@@ -1,0 +1,89 @@
+//! The tables that a call passes through on its way to one platform.
+
+use std::ptr;
+use std::sync::OnceLock;
+
+use super::implied;
+use crate::api::*;
+use crate::driver::DriverPlatform;
+
+/// The stages above the driver and its wrappers, lowest first. Each is the table below it with a few slots replaced.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Backfill,
+    Program,
+    Overrides,
+}
+
+pub const STAGES: [Stage; 3] = [Stage::Backfill, Stage::Program, Stage::Overrides];
+
+/// A dispatch table has no length, so leave loaders yet to come some slots that fail cleanly.
+const PADDED_SLOTS: usize = 256;
+
+extern "C" fn from_the_future() -> cl_int {
+    log::warn!("the loader called a function that is newer than OpenCL 3.1");
+    CL_INVALID_OPERATION
+}
+
+/// One platform as one view shows it: wrapped, or passed through. A chain is never freed.
+#[repr(C)]
+pub struct Chain {
+    /// First, so that a pointer to the chain is the dispatch table that ICD loaders look for in a handle.
+    pub(super) dispatch: [Function; PADDED_SLOTS],
+    /// The driver's functions, kept here to spare wrapped calls a load.
+    pub driver: Table,
+    /// What each stage stands on, and last the table that applications call.
+    tables: [Table; STAGES.len() + 1],
+    pub platform: &'static DriverPlatform,
+    pub wrapped: bool,
+    /// What this chain's objects begin with, if they can be dispatched on.
+    pub first_word: Option<usize>,
+    /// The platform's wrapper, which cannot be made until the chain has an address.
+    pub wrapper: OnceLock<Platform>,
+}
+
+impl Chain {
+    /// Stacks the stages on `bottom`; `install` replaces the slots that a stage cares about.
+    pub fn new(
+        platform: &'static DriverPlatform,
+        wrapped: bool,
+        bottom: Table,
+        install: impl Fn(Stage, &mut Table),
+    ) -> &'static Self {
+        let chain = Box::leak(Box::new(Self {
+            dispatch: [Function::of(from_the_future as *const ()); PADDED_SLOTS],
+            driver: platform.table.clone(),
+            tables: std::array::from_fn(|_| bottom.clone()),
+            platform,
+            wrapped,
+            first_word: platform.dispatch_table,
+            wrapper: OnceLock::new(),
+        }));
+        for stage in STAGES {
+            let mut table = chain.below(stage).clone();
+            install(stage, &mut table);
+            chain.tables[stage as usize + 1] = table;
+        }
+        for &entry in &Entry::ALL[..DISPATCH_SLOTS] {
+            chain.dispatch[entry as usize] = chain.top()[entry];
+        }
+        if !wrapped {
+            return chain;
+        }
+        chain.first_word = Some(ptr::from_ref(chain) as usize);
+        implied::enlist(chain)
+    }
+
+    pub fn top(&self) -> &Table {
+        &self.tables[STAGES.len()]
+    }
+
+    pub fn below(&self, stage: Stage) -> &Table {
+        &self.tables[stage as usize]
+    }
+
+    /// The platform's handle as applications see it.
+    pub fn handle(&self) -> Platform {
+        self.wrapper.get().copied().unwrap_or(self.platform.handle)
+    }
+}

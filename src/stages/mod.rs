@@ -1,0 +1,5 @@
+//! What clshim does to calls on their way. Each stage is the table below it with a few slots replaced.
+
+pub(crate) mod backfill;
+pub(crate) mod overrides;
+pub mod program;

@@ -1,0 +1,34 @@
+//! Looking functions up by name.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr;
+
+use crate::api::*;
+use crate::dispatch::Chain;
+use crate::dispatch::route::chain_of;
+
+/// What a chain hands out under `name`, given what the driver hands out.
+pub fn function_for(chain: &Chain, name: &CStr, drivers: Option<Function>) -> Option<Function> {
+    let Some(entry) = Entry::named(name) else {
+        // A function that we do not know would be given our wrappers.
+        return drivers.filter(|_| !chain.wrapped);
+    };
+    let ours = chain.top()[entry];
+    if ours == chain.driver[entry] {
+        return drivers.filter(|_| !chain.wrapped);
+    }
+    let emulated = entry.is_extension() && !chain.driver.has(entry);
+    (chain.top().has(entry) && (drivers.is_some() || emulated)).then_some(ours)
+}
+
+pub unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(
+    platform: Platform,
+    name: *const c_char,
+) -> *mut c_void {
+    // SAFETY: the arguments are the application's own.
+    let (Ok(chain), Some(name)) = (unsafe { (chain_of(platform), c_string(name)) }) else {
+        return ptr::null_mut();
+    };
+    function_for(chain, name, chain.platform.extension_function(name))
+        .map_or(ptr::null_mut(), Function::address)
+}

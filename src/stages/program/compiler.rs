@@ -1,0 +1,78 @@
+//! What a platform's compiler is, and which macros it defines.
+
+use super::libraries;
+use crate::api::info::NamedVersion;
+use crate::api::*;
+use crate::dispatch::Chain;
+use crate::driver::{DriverPlatform, system_property};
+use crate::settings::{self, Compiler};
+
+const CL_DEVICE_OPENCL_C_FEATURES: u32 = 0x106F;
+
+/// Words in the names of platforms that have a compiler of their own, whatever else is in the process.
+const OTHER_COMPILERS: [&str; 12] = [
+    "portable", "rusticl", "clover", "oclgrind", "intel", "nvidia", "amd", "qualcomm", "arm", "powervr",
+    "vivante", "maleoon",
+];
+
+/// The words of one of a platform's strings, in lower case.
+pub struct Names(String);
+
+impl Names {
+    pub fn of(platform: &DriverPlatform) -> Self {
+        Self::in_string(platform, CL_PLATFORM_NAME)
+    }
+
+    pub fn in_string(platform: &DriverPlatform, name: u32) -> Self {
+        Self(platform.text(name).to_ascii_lowercase())
+    }
+
+    pub fn has_any(&self, wanted: &[&str]) -> bool {
+        self.0.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| wanted.contains(&word))
+    }
+}
+
+/// Asked afresh each time, because a driver may load its compiler late.
+pub fn is_clspv(chain: &Chain) -> bool {
+    if settings::get().compiler == Compiler::Clspv {
+        return true;
+    }
+    let names = Names::of(chain.platform);
+    [&names, &Names::in_string(chain.platform, CL_PLATFORM_VERSION)]
+        .iter()
+        .any(|words| words.has_any(&["angle", "clvk"]))
+        || !names.has_any(&OTHER_COMPILERS)
+            && (system_property(c"vendor.angle-cl.max_command_count").is_some()
+                || libraries::loaded().iter().any(|library| library.name().starts_with(b"libclspv")))
+}
+
+/// The macros that the compilers of all these devices define, as far as the devices will say.
+pub fn macros(table: &Table, devices: &[Device], is_clspv: bool) -> Vec<String> {
+    let of_device = |&device: &Device| {
+        // SAFETY: the device is the context's, or one that the application has named for this driver.
+        let ask = |name| unsafe { table.device_info(device, name) };
+        let extensions = info::text(ask(CL_DEVICE_EXTENSIONS)).unwrap_or_default();
+        let mut macros: Vec<_> = extensions.split_whitespace().map(String::from).collect();
+        if info::value::<u32>(ask(CL_DEVICE_IMAGE_SUPPORT)).is_ok_and(|supported| supported != 0) {
+            macros.push("__IMAGE_SUPPORT__".into());
+        }
+        let Some(version) = info::text(ask(CL_DEVICE_VERSION)).ok().and_then(|text| Version::parse(&text))
+        else {
+            return macros;
+        };
+        macros.push(format!("__OPENCL_VERSION__={}0", version.to_string().replace('.', "")));
+        if version >= Version::new(3, 0) {
+            let features = info::list::<NamedVersion>(ask(CL_DEVICE_OPENCL_C_FEATURES)).unwrap_or_default();
+            macros
+                .extend(features.iter().map(|feature| String::from_utf8_lossy(feature.name()).into_owned()));
+            // Clspv's drivers choose the language for it.
+            macros.extend(is_clspv.then(|| "__OPENCL_C_VERSION__=300".into()));
+        }
+        macros
+    };
+    let common = |mut common: Vec<String>, other: Vec<String>| {
+        common.retain(|name| other.contains(name));
+        common
+    };
+    devices.iter().map(of_device).reduce(common).unwrap_or_default()
+}

@@ -1,0 +1,76 @@
+//! The stage that stands between an application and the compiler: build options, repair and the cache.
+//!
+//! Source is fixed when a program is made, and options come when it is built. So a repair or a cache hit needs a
+//! second program in the driver: the twin. The application's handle always holds its own source, and the twin, if
+//! there is one, serves kernels, links and queries. docs/builds.md and docs/cache.md give the rules.
+
+#![allow(non_snake_case, reason = "names follow the C API")]
+
+mod builds;
+pub mod cache;
+mod compiler;
+mod executable;
+mod held;
+mod job;
+mod libraries;
+mod lifetime;
+mod mending;
+mod notices;
+mod options;
+mod queries;
+mod record;
+mod registry;
+mod strategy;
+
+use std::panic::{self, AssertUnwindSafe};
+
+pub use self::compiler::is_clspv;
+use crate::api::*;
+use crate::dispatch::install;
+use crate::driver::DriverPlatform;
+use crate::settings::{self, Repair};
+
+pub fn install(table: &mut Table, platform: &DriverPlatform) {
+    use cache::{launches, quiet_points};
+
+    let settings = settings::get();
+    let edits =
+        settings.repair != Repair::Off || settings.drop_options.is_some() || settings.add_options.is_some();
+    if edits || cache::is_wanted() {
+        install! {
+            table,
+            lifetime: clCreateProgramWithSource, clRetainProgram, clReleaseProgram;
+            lifetime: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
+            builds: clBuildProgram, clCompileProgram, clLinkProgram;
+            queries: clGetProgramInfo, clGetProgramBuildInfo, clGetKernelInfo;
+            notices: clCreateContext, clCreateContextFromType;
+            executable: clEnqueueReadHostPipeINTEL, clEnqueueWriteHostPipeINTEL;
+            executable: clGetDeviceFunctionPointerINTEL, clGetDeviceGlobalVariablePointerINTEL;
+            executable: clEnqueueReadGlobalVariableINTEL, clEnqueueWriteGlobalVariableINTEL;
+        }
+    }
+    if edits {
+        install! {
+            table,
+            lifetime: clCreateProgramWithBinary, clCreateProgramWithIL, clCreateProgramWithILKHR;
+        }
+    }
+    if cache::is_wanted() {
+        cache::note_environment();
+        install! {
+            table,
+            queries: clGetKernelArgInfo, clGetKernelWorkGroupInfo;
+            quiet_points: clFinish, clWaitForEvents, clEnqueueSVMMap, clEnqueueMapBuffer, clEnqueueMapImage;
+            quiet_points: clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage;
+        }
+        if cache::compiles_when(platform) == Some(cache::Use::Launched) {
+            install! {
+            table, launches: clEnqueueNDRangeKernel; }
+        }
+    }
+}
+
+/// Runs work that the application did not ask for. If it panics, the caller makes the plain call.
+fn guarded<R>(work: impl FnOnce() -> R) -> Option<R> {
+    panic::catch_unwind(AssertUnwindSafe(work)).ok()
+}
