@@ -4,10 +4,11 @@
 VERSION=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml | head -n 1)
 DESCRIPTION=$(sed -n 's/^description = "\(.*\)"$/\1/p' Cargo.toml | head -n 1)
 TARGET_DIR=${CARGO_TARGET_DIR:-target}
-# One folder for each of host, arm64-v8a and armeabi-v7a, with the stripped library and command.
+# One folder for the host and for each Android ABI, with the stripped library and command.
 BUILT=$TARGET_DIR/built
 DIST=$TARGET_DIR/packages
-ANDROID_ABIS=(arm64-v8a armeabi-v7a)
+ANDROID_ABIS=(arm64-v8a armeabi-v7a x86_64)
+declare -A TERMUX_ARCHITECTURES=([arm64-v8a]=aarch64 [armeabi-v7a]=arm [x86_64]=x86_64)
 
 # fill TEMPLATE [NAME=VALUE...]: prints the template with each @NAME@ replaced.
 fill() {

@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 BUILT := $(or $(CARGO_TARGET_DIR),target)/built
 SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
-ANDROID_ABIS := arm64-v8a armeabi-v7a
+ANDROID_ABIS := arm64-v8a armeabi-v7a x86_64
 
 # As variables of the environment, these reach the script as text, whatever characters they hold.
 export PREFIX DESTDIR

@@ -36,7 +36,9 @@ HIDDEN __attribute__((used)) void _start_main(void *arguments) {
     __libc_init(arguments, 0, main, structors);
 }
 
-#ifdef __aarch64__
+#if defined(__x86_64__)
+__asm__(".globl _start\n_start: xor %ebp, %ebp\nmov %rsp, %rdi\nand $-16, %rsp\ncall _start_main");
+#elif defined(__aarch64__)
 __asm__(".globl _start\n_start: mov x29, #0\nmov x30, #0\nmov x0, sp\nb _start_main");
 #else
 __asm__(".globl _start\n.type _start, %function\n_start: mov r0, sp\nb _start_main");
