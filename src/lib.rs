@@ -2,6 +2,8 @@
 //!
 //! `docs/architecture.md` is the map. Each module here depends only on those listed before it.
 
+pub mod sync;
+
 pub mod api;
 
 pub mod gpu;
