@@ -8,7 +8,7 @@ pub mod extensions;
 pub mod info;
 mod list;
 mod missing;
-pub(crate) mod object;
+pub mod object;
 pub(crate) mod signatures;
 mod table;
 mod types;

@@ -1,4 +1,4 @@
-//! A handle together with its table, so that it can be asked questions and held on to.
+//! A handle together with its table, so that it can be asked questions and retained.
 
 use std::ffi::c_void;
 use std::ops::Deref;
@@ -33,25 +33,48 @@ pub type Counter<const KIND: Kind> = unsafe extern "C" fn(Handle<KIND>) -> cl_in
 type Asker<const KIND: Kind> =
     unsafe extern "C" fn(Handle<KIND>, u32, usize, *mut c_void, *mut usize) -> cl_int;
 
-/// A handle that its table can be given.
+/// A handle that its table can be given. Safe code can read its [`Parts`], and can neither make nor change one:
+///
+/// ```compile_fail,E0594
+/// fn forge(mut object: clshim::api::object::Object<{ clshim::api::Mem::KIND }>) {
+///     object.handle = clshim::api::Handle(7);
+/// }
+/// ```
 #[derive(Clone, Copy)]
-pub struct Object<const KIND: Kind> {
+pub struct Object<const KIND: Kind>(Parts<KIND>);
+
+#[derive(Clone, Copy)]
+pub struct Parts<const KIND: Kind> {
     pub table: &'static Table,
     pub handle: Handle<KIND>,
 }
 
+impl<const KIND: Kind> Deref for Object<KIND> {
+    type Target = Parts<KIND>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
 impl<const KIND: Kind> Object<KIND> {
+    /// # Safety
+    /// `table` accepts `handle` for as long as the result is used.
+    pub unsafe fn new(table: &'static Table, handle: Handle<KIND>) -> Self {
+        Self(Parts { table, handle })
+    }
+
     /// Another object of the same driver.
     ///
     /// # Safety
     /// `handle` is null or valid, and stays so while the result is used.
     pub unsafe fn sibling<const OTHER: Kind>(&self, handle: Handle<OTHER>) -> Result<Object<OTHER>, cl_int> {
         // Drivers leave the test for NULL to the loader.
-        if handle.is_null() { Err(OTHER) } else { Ok(Object { table: self.table, handle }) }
+        if handle.is_null() { Err(OTHER) } else { Ok(Object(Parts { table: self.table, handle })) }
     }
 
     pub fn query(self, name: u32) -> impl Query {
-        // SAFETY: the type's invariant, and every query has this signature.
+        // SAFETY: the table accepts the handle, and every object's query has this signature.
         move |room, value, size| unsafe {
             self.table[const { methods(KIND).query }].typed::<Asker<KIND>>()(
                 self.handle,
@@ -73,10 +96,10 @@ impl<const KIND: Kind> Object<KIND> {
         unsafe { self.sibling(self.value(name)?) }
     }
 
-    pub fn hold(self) -> Result<Held<KIND>, cl_int> {
-        // SAFETY: the type's invariant.
+    pub fn retain(self) -> Result<Retained<KIND>, cl_int> {
+        // SAFETY: the table accepts the handle, and every retain has this signature.
         check(unsafe { self.table[const { methods(KIND).retain }].typed::<Counter<KIND>>()(self.handle) })?;
-        Ok(Held(self))
+        Ok(Retained(self))
     }
 
     /// Owns what `create` makes.
@@ -86,9 +109,9 @@ impl<const KIND: Kind> Object<KIND> {
     pub unsafe fn create<const OTHER: Kind>(
         &self,
         create: impl FnOnce(ErrorOut) -> Handle<OTHER>,
-    ) -> Result<Held<OTHER>, cl_int> {
+    ) -> Result<Retained<OTHER>, cl_int> {
         // SAFETY: the caller's promise.
-        unsafe { self.sibling(created(create)?) }.map(Held)
+        unsafe { self.sibling(created(create)?) }.map(Retained)
     }
 }
 
@@ -100,25 +123,25 @@ impl Object<{ Queue::KIND }> {
     pub unsafe fn event_of(
         &self,
         enqueue: impl FnOnce(*mut Event) -> cl_int,
-    ) -> Result<Held<{ Event::KIND }>, cl_int> {
+    ) -> Result<Retained<{ Event::KIND }>, cl_int> {
         let mut event = Event::NULL;
         check(enqueue(&raw mut event))?;
         // SAFETY: the caller's promise.
-        unsafe { self.sibling(event) }.map(Held)
+        unsafe { self.sibling(event) }.map(Retained)
     }
 }
 
-/// One reference of ours.
-pub struct Held<const KIND: Kind>(Object<KIND>);
+/// One reference of ours, which is released when this is dropped.
+pub struct Retained<const KIND: Kind>(Object<KIND>);
 
-impl<const KIND: Kind> Held<KIND> {
+impl<const KIND: Kind> Retained<KIND> {
     /// Makes the reference the application's.
     pub fn give_away(self) -> Handle<KIND> {
         std::mem::ManuallyDrop::new(self).handle
     }
 }
 
-impl<const KIND: Kind> Deref for Held<KIND> {
+impl<const KIND: Kind> Deref for Retained<KIND> {
     type Target = Object<KIND>;
 
     fn deref(&self) -> &Self::Target {
@@ -126,7 +149,7 @@ impl<const KIND: Kind> Deref for Held<KIND> {
     }
 }
 
-impl<const KIND: Kind> Drop for Held<KIND> {
+impl<const KIND: Kind> Drop for Retained<KIND> {
     fn drop(&mut self) {
         // SAFETY: the reference is ours to give up.
         unsafe { self.table[const { methods(KIND).release }].typed::<Counter<KIND>>()(self.handle) };

@@ -243,7 +243,7 @@ pub struct ImagePart {
 
 impl ImagePart {
     fn value<T: Answer>(&self, name: u32) -> Result<T, cl_int> {
-        let Object { table, handle } = self.image;
+        let (table, handle) = (self.image.table, self.image.handle);
         // SAFETY: an object's table accepts its handle.
         info::value(|room, value, size| unsafe { (table.clGetImageInfo)(handle, name, room, value, size) })
     }

@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 
 use super::checks::{self, Target};
-use super::events::{HeldEvent, hand_over, raw_list, wait_list};
+use super::events::{RetainedEvent, hand_over, raw_list, wait_list};
 use super::{Driver, supply};
-use crate::api::object::{Held, Object};
+use crate::api::object::{Object, Retained};
 use crate::api::*;
 
 type QueueObject = Object<{ Queue::KIND }>;
@@ -22,7 +22,7 @@ pub fn install(table: &mut Table, driver: &Driver) -> bool {
 }
 
 /// A buffer for commands to read. The driver keeps it until they have run.
-fn scratch(queue: QueueObject, contents: &[u8]) -> Result<Held<{ Mem::KIND }>, cl_int> {
+fn scratch(queue: QueueObject, contents: &[u8]) -> Result<Retained<{ Mem::KIND }>, cl_int> {
     let context = queue.value(CL_QUEUE_CONTEXT)?;
     let (size, host) = (contents.len(), contents.as_ptr().cast_mut().cast());
     // SAFETY: the driver only copies the contents.
@@ -39,7 +39,7 @@ unsafe fn copy(
     (dst, to): (Mem, usize),
     size: usize,
     after: &[Event],
-) -> Result<HeldEvent, cl_int> {
+) -> Result<RetainedEvent, cl_int> {
     let (count, list) = raw_list(after);
     let enqueue = queue.table.clEnqueueCopyBuffer;
     // SAFETY: the caller's promise.
@@ -50,7 +50,7 @@ unsafe fn copy(
 ///
 /// # Safety
 /// The handles are valid.
-unsafe fn mark(queue: QueueObject, after: &[Event]) -> Result<HeldEvent, cl_int> {
+unsafe fn mark(queue: QueueObject, after: &[Event]) -> Result<RetainedEvent, cl_int> {
     // SAFETY: the caller's promise.
     unsafe {
         if after.is_empty() {

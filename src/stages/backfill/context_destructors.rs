@@ -13,7 +13,7 @@ use std::{ptr, thread};
 use parking_lot::Mutex;
 
 use super::{Driver, below};
-use crate::api::object::{Counter, Held, Object, methods};
+use crate::api::object::{Counter, Object, Retained, methods};
 use crate::api::*;
 
 type ContextObject = Object<{ Context::KIND }>;
@@ -23,7 +23,7 @@ const PATIENCE: u32 = 50;
 
 /// Whichever thread drops it ends the context, and then runs the callbacks: fields are dropped in order.
 struct Watch {
-    context: Held<{ Context::KIND }>,
+    context: Retained<{ Context::KIND }>,
     /// References that the application has taken since the watch began, and still has.
     retains: Mutex<usize>,
     callbacks: Mutex<Callbacks>,
@@ -185,7 +185,7 @@ unsafe extern "C" fn clSetContextDestructorCallback(
     status(|| {
         // Our reference goes straight to the driver, past the hooks above.
         // SAFETY: the context is the application's own.
-        let context = Object { table: unsafe { below(context) }?, handle: context };
+        let context = unsafe { Object::new(below(context)?, context) };
         references(context)?;
         let callback = (notify.ok_or(CL_INVALID_VALUE)?, user_data as usize);
         if !can_be_watched(context)? {
@@ -193,7 +193,7 @@ unsafe extern "C" fn clSetContextDestructorCallback(
         }
         // Made before the lock is taken, and dropped after it is released.
         let new = Arc::new(Watch {
-            context: context.hold()?,
+            context: context.retain()?,
             retains: Mutex::new(0),
             callbacks: Mutex::new(Callbacks(context.handle, Vec::new())),
         });

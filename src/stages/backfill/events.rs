@@ -10,19 +10,19 @@ use parking_lot::Mutex;
 
 use super::{below, context_destructors};
 use crate::api::info::Reply;
-use crate::api::object::Held;
+use crate::api::object::Retained;
 use crate::api::*;
 use crate::dispatch::HandleMap;
 use crate::dispatch::Stage;
 use crate::dispatch::shortcut;
 
-pub type HeldEvent = Held<{ Event::KIND }>;
+pub type RetainedEvent = Retained<{ Event::KIND }>;
 
 #[derive(Default)]
 struct Label {
     command_type: u32,
     /// Other steps that the command's times must span, the first of all among them.
-    steps: Vec<HeldEvent>,
+    steps: Vec<RetainedEvent>,
 }
 
 static LABELS: HandleMap<Mutex<Label>> = HandleMap::new();
@@ -59,9 +59,9 @@ pub fn raw_list(events: &[Event]) -> (u32, *const Event) {
 /// # Safety
 /// `out` is null or writable.
 pub unsafe fn hand_over(
-    last: HeldEvent,
+    last: RetainedEvent,
     command_type: u32,
-    steps: Vec<HeldEvent>,
+    steps: Vec<RetainedEvent>,
     out: *mut Event,
 ) -> cl_int {
     // SAFETY: the caller's promise.

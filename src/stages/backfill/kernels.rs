@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::arguments::{Arguments, Place, SETTERS, Setting};
 use super::{Driver, below, context_destructors, supply};
-use crate::api::object::{Held, Object};
+use crate::api::object::{Object, Retained};
 use crate::api::*;
 use crate::dispatch::HandleMap;
 
@@ -195,7 +195,7 @@ unsafe fn settle(kernel: Kernel) -> Result<(), cl_int> {
 }
 
 /// A copy of a kernel to launch later, with the arguments that it has now.
-pub fn capture(kernel: Object<{ Kernel::KIND }>) -> Result<Held<{ Kernel::KIND }>, cl_int> {
+pub fn capture(kernel: Object<{ Kernel::KIND }>) -> Result<Retained<{ Kernel::KIND }>, cl_int> {
     if let Some(note) = KERNELS.find(kernel.handle.0) {
         // Only what the driver accepted is noted, so the count says whether every argument is set.
         let is_argument = |setting: &&Setting| matches!(setting.place(), Place::Argument(_));

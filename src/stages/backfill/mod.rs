@@ -97,6 +97,6 @@ impl<const KIND: Kind> Object<KIND> {
     /// `handle` is null or valid, and stays so while the result is used.
     unsafe fn of(handle: Handle<KIND>) -> Result<Self, cl_int> {
         // SAFETY: the caller's promise.
-        Ok(Self { table: mended(unsafe { route::chain_of(handle) }?), handle })
+        Ok(unsafe { Self::new(mended(route::chain_of(handle)?), handle) })
     }
 }

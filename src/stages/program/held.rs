@@ -8,7 +8,7 @@ use crate::api::object::{self, Object};
 use crate::api::*;
 
 pub struct Held {
-    program: object::Held<{ Program::KIND }>,
+    program: object::Retained<{ Program::KIND }>,
     context: Object<{ Context::KIND }>,
 }
 
@@ -24,7 +24,10 @@ impl Held {
     /// # Safety
     /// `handle` is a live program of `context`, and `table` accepts both.
     pub unsafe fn retain(table: &'static Table, context: Context, handle: Program) -> Result<Self, cl_int> {
-        Ok(Self { program: Object { table, handle }.hold()?, context: Object { table, handle: context } })
+        // SAFETY: the caller's promise.
+        unsafe {
+            Ok(Self { program: Object::new(table, handle).retain()?, context: Object::new(table, context) })
+        }
     }
 
     fn another(&self, create: impl FnOnce(ErrorOut) -> Program) -> Result<Self, cl_int> {

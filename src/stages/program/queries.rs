@@ -22,7 +22,7 @@ pub(super) unsafe extern "C" fn clGetProgramInfo(
     status(|| unsafe {
         let reply = Reply::new(room, value, size);
         on_serving(program, |table, serving, record| {
-            let ask = |handle: Program, name| Object { table, handle }.query(name);
+            let ask = |handle: Program, name| Object::new(table, handle).query(name);
             let others =
                 |program| info::value::<u32>(ask(program, name)).map(|count| count.saturating_sub(1));
             Ok(match name {
@@ -67,7 +67,7 @@ pub(super) unsafe extern "C" fn clGetKernelInfo(
     // SAFETY: the arguments are the application's own.
     status(|| unsafe {
         let chain = chain_of(kernel)?;
-        let ask = |name| Object { table: chain.below(Stage::Program), handle: kernel }.query(name);
+        let ask = |name| Object::new(chain.below(Stage::Program), kernel).query(name);
         let reply = Reply::new(room, value, size);
         if matches!(name, CL_KERNEL_PROGRAM | CL_KERNEL_ATTRIBUTES)
             && let Some(record) = registry::find(kernel)
@@ -104,7 +104,7 @@ pub(super) unsafe extern "C" fn clGetKernelArgInfo(
         else {
             return Ok(ask_driver());
         };
-        let function = info::bytes(Object { table, handle: kernel }.query(CL_KERNEL_FUNCTION_NAME))?;
+        let function = info::bytes(Object::new(table, kernel).query(CL_KERNEL_FUNCTION_NAME))?;
         if let Some(answer) = answers.about_argument(&function, index, name) {
             return Ok(Reply::new(room, value, size).list(answer));
         }
@@ -132,7 +132,7 @@ pub(super) unsafe extern "C" fn clGetKernelWorkGroupInfo(
             && let Some(twin) = record.twin()
             && let Some(answers) = twin.answers()
         {
-            let function = info::bytes(Object { table, handle: kernel }.query(CL_KERNEL_FUNCTION_NAME))?;
+            let function = info::bytes(Object::new(table, kernel).query(CL_KERNEL_FUNCTION_NAME))?;
             // The driver also takes null for a context's only device, and some take a part of it.
             if let Some(place) = record.place_of(device).or((record.devices.len() == 1).then_some(0))
                 && let Some(answer) = answers.about_work_group(&function, place, name)

@@ -18,7 +18,7 @@ use self::replay::clEnqueueCommandBufferKHR;
 use super::checks::{Target, require};
 use super::{Driver, mended, properties};
 use crate::api::info::Reply;
-use crate::api::object::{Held, Object};
+use crate::api::object::{Object, Retained};
 use crate::api::*;
 use crate::dispatch::route::chain_of;
 use crate::wrap::Wrapper;
@@ -84,7 +84,7 @@ struct State {
     draft: Mutex<Option<Draft>>,
     plan: OnceLock<Plan>,
     queue_properties: u64,
-    queue: Held<{ Queue::KIND }>,
+    queue: Retained<{ Queue::KIND }>,
 }
 
 impl State {
@@ -127,7 +127,7 @@ unsafe extern "C" fn clCreateCommandBufferKHR(
             draft: Mutex::new(Some(Draft::new(is_in_order(queue_properties)))),
             plan: OnceLock::new(),
             queue_properties,
-            queue: queue.hold()?,
+            queue: queue.retain()?,
         });
         error.set(CL_SUCCESS);
         Ok(Wrapper::create(chain, CommandBuffer::KIND, Box::into_raw(state) as usize, None).handle())

@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use super::plan::Command;
 use super::{CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, State};
-use crate::api::object::Held;
+use crate::api::object::Retained;
 use crate::api::*;
 use crate::stages::backfill::checks::*;
 use crate::stages::backfill::events::raw_list;
@@ -79,14 +79,14 @@ unsafe fn end(
     Ok(CL_SUCCESS)
 }
 
-type HeldMemory = Held<{ Mem::KIND }>;
+type RetainedMemory = Retained<{ Mem::KIND }>;
 
-fn hold_pair(src: Memory, dst: Memory) -> Result<[HeldMemory; 2], cl_int> {
-    Ok([src.hold()?, hold_writable(dst)?])
+fn retain_pair(src: Memory, dst: Memory) -> Result<[RetainedMemory; 2], cl_int> {
+    Ok([src.retain()?, retain_writable(dst)?])
 }
 
-fn hold_writable(memory: Memory) -> Result<HeldMemory, cl_int> {
-    writable(memory).and_then(|()| memory.hold())
+fn retain_writable(memory: Memory) -> Result<RetainedMemory, cl_int> {
+    writable(memory).and_then(|()| memory.retain())
 }
 
 fn or_null(sizes: &[usize]) -> Sizes {
@@ -100,7 +100,7 @@ recording! {
         let (src, dst) = (target.buffer(src)?, target.buffer(dst)?);
         let overlaps = overlap(&src.range(from, size)?, &dst.range(to, size)?);
         require(!(src.whole == dst.whole && overlaps), CL_MEM_COPY_OVERLAP)?;
-        let [src, dst] = hold_pair(src.memory, dst.memory)?;
+        let [src, dst] = retain_pair(src.memory, dst.memory)?;
         // The specification now allows an empty copy, which older drivers refuse.
         if size == 0 { None } else { command!(clEnqueueCopyBuffer(src.handle, dst.handle, from, to, size)) }
     }
@@ -114,7 +114,7 @@ recording! {
         let (src, dst) = (target.buffer(src)?, target.buffer(dst)?);
         let (read, written) = (src.rows(from, region, src_pitches)?, dst.rows(to, region, dst_pitches)?);
         require(!(src.whole == dst.whole && any_overlap(read, written)), CL_MEM_COPY_OVERLAP)?;
-        let [src, dst] = hold_pair(src.memory, dst.memory)?;
+        let [src, dst] = retain_pair(src.memory, dst.memory)?;
         command!(clEnqueueCopyBufferRect(
             src.handle, dst.handle, from.as_ptr(), to.as_ptr(), region.as_ptr(),
             src_row, src_slice, dst_row, dst_slice
@@ -124,20 +124,20 @@ recording! {
     clCommandCopyBufferToImageKHR(target, src: Mem, dst: Mem, from: usize, to: Sizes, region: Sizes) {
         let (src, to) = (target.buffer(src)?, target.image(dst, to, region)?);
         src.range(from, to.size_in_bytes()?)?;
-        let [src, dst] = hold_pair(src.memory, to.image)?;
+        let [src, dst] = retain_pair(src.memory, to.image)?;
         command!(clEnqueueCopyBufferToImage(src.handle, dst.handle, from, to.origin.as_ptr(), to.region.as_ptr()))
     }
 
     clCommandCopyImageToBufferKHR(target, src: Mem, dst: Mem, from: Sizes, region: Sizes, to: usize) {
         let (from, dst) = (target.image(src, from, region)?, target.buffer(dst)?);
         dst.range(to, from.size_in_bytes()?)?;
-        let [src, dst] = hold_pair(from.image, dst.memory)?;
+        let [src, dst] = retain_pair(from.image, dst.memory)?;
         command!(clEnqueueCopyImageToBuffer(src.handle, dst.handle, from.origin.as_ptr(), from.region.as_ptr(), to))
     }
 
     clCommandCopyImageKHR(target, src: Mem, dst: Mem, from: Sizes, to: Sizes, region: Sizes) {
         let (from, to) = (target.image(src, from, region)?, target.image(dst, to, region)?);
-        let [src, dst] = hold_pair(from.image, to.image)?;
+        let [src, dst] = retain_pair(from.image, to.image)?;
         require(from.format()? == to.format()?, CL_IMAGE_FORMAT_MISMATCH)?;
         require(!from.overlaps(&to), CL_MEM_COPY_OVERLAP)?;
         command!(clEnqueueCopyImage(
@@ -148,7 +148,7 @@ recording! {
     clCommandFillBufferKHR(target, buffer: Mem, bytes: *const c_void, length: usize, offset: usize, size: usize) {
         let buffer = target.buffer(buffer)?;
         buffer.range(offset, size)?;
-        let (bytes, buffer) = (pattern(bytes, length, [offset, size])?, hold_writable(buffer.memory)?);
+        let (bytes, buffer) = (pattern(bytes, length, [offset, size])?, retain_writable(buffer.memory)?);
         command!(clEnqueueFillBuffer(buffer.handle, bytes.as_ptr().cast(), length, offset, size))
     }
 
@@ -160,7 +160,7 @@ recording! {
         let length = if part.format()?[0] == CL_DEPTH { 4 } else { 16 };
         let mut channels = slice::from_raw_parts(color.cast::<u8>(), length).to_vec();
         channels.resize(16, 0);
-        let image = hold_writable(part.image)?;
+        let image = retain_writable(part.image)?;
         command!(clEnqueueFillImage(
             image.handle, channels.as_ptr().cast(), part.origin.as_ptr(), part.region.as_ptr()
         ))
@@ -170,7 +170,7 @@ recording! {
         let kernel = target.member(kernel, CL_KERNEL_CONTEXT)?;
         let [offset, global, local] = target.launch(kernel.handle, dimensions, [offset, global, local])?;
         // The specification has the kernel retained, but not its arguments.
-        let kernels = [kernels::capture(kernel)?, kernel.hold()?];
+        let kernels = [kernels::capture(kernel)?, kernel.retain()?];
         command!(clEnqueueNDRangeKernel(
             kernels[0].handle, dimensions, or_null(&offset), or_null(&global), or_null(&local)
         ))

@@ -10,7 +10,7 @@ use super::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR, St
 use crate::api::object::Object;
 use crate::api::*;
 use crate::stages::backfill::checks::require;
-use crate::stages::backfill::events::{HeldEvent, hand_over, raw_list, wait_list};
+use crate::stages::backfill::events::{RetainedEvent, hand_over, raw_list, wait_list};
 
 /// Keep two threads' replays on one in-order queue from mingling. A callback may replay from within a replay.
 static TURNS: [ReentrantMutex<()>; 61] = [const { ReentrantMutex::new(()) }; 61];
@@ -24,12 +24,12 @@ struct Replay<'a> {
 }
 
 /// The event that ends a replay, and those of the steps that its times must span.
-type Events = (HeldEvent, Vec<HeldEvent>);
+type Events = (RetainedEvent, Vec<RetainedEvent>);
 
 impl Replay<'_> {
     #[inline(always)]
     fn enqueue(&self, command: Option<&Command>, after: &[Event], event: *mut Event) -> cl_int {
-        let (Object { table, handle: queue }, (waits, wait_list)) = (self.queue, raw_list(after));
+        let (table, queue, (waits, wait_list)) = (self.queue.table, self.queue.handle, raw_list(after));
         match command {
             Some(command) => command(table, queue, after, event),
             // A real barrier would hold up commands that are no part of the command buffer.
@@ -38,7 +38,7 @@ impl Replay<'_> {
         }
     }
 
-    fn enqueue_for_event(&self, command: Option<&Command>, after: &[Event]) -> Result<HeldEvent, cl_int> {
+    fn enqueue_for_event(&self, command: Option<&Command>, after: &[Event]) -> Result<RetainedEvent, cl_int> {
         // SAFETY: that is what `enqueue` does.
         unsafe { self.queue.event_of(|event| self.enqueue(command, after, event)) }
     }
@@ -65,7 +65,7 @@ impl Replay<'_> {
     }
 
     fn out_of_order(&self, plan: &Plan) -> Result<Option<Events>, cl_int> {
-        let mut events: Vec<Option<HeldEvent>> = Vec::with_capacity(plan.0.len());
+        let mut events: Vec<Option<RetainedEvent>> = Vec::with_capacity(plan.0.len());
         for step in &plan.0 {
             let earlier: SmallVec<[Event; 8]> =
                 step.after.iter().filter_map(|&place| Some(events[place].as_ref()?.handle)).collect();

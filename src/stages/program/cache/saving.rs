@@ -87,7 +87,8 @@ pub unsafe fn kernel_used(record: &Arc<Record>, kernel: Kernel, how: Use) {
     if !record.state.lock().unsaved.as_ref().is_some_and(counts) {
         return;
     }
-    let kernel = Object { table: record.original.table, handle: kernel };
+    // SAFETY: the caller has just made or launched it.
+    let kernel = unsafe { Object::new(record.original.table, kernel) };
     let name = info::bytes(kernel.query(CL_KERNEL_FUNCTION_NAME)).unwrap_or_default();
     let is_new = record.state.lock().unsaved.as_mut().is_some_and(|unsaved| {
         !unsaved.kernels.contains(&name) && {
