@@ -10,6 +10,8 @@ pub mod gpu;
 
 pub mod repair;
 
+pub mod quirks;
+
 pub mod settings;
 
 pub mod driver;

@@ -7,11 +7,13 @@ use super::dispatch::Dispatch;
 use super::library::{Library, is_ours};
 use super::memory::read_words;
 use crate::api::*;
+use crate::quirks::Quirks;
 
 pub struct DriverPlatform {
     pub library: Library,
     pub handle: Platform,
     pub version: Version,
+    pub quirks: &'static Quirks,
     /// The driver's functions, with an error stub in every gap.
     pub table: Table,
     /// The address in the first word of its handles; `None` if they cannot be dispatched on.
@@ -26,6 +28,7 @@ impl DriverPlatform {
             library: *library,
             handle,
             version: Version::OLDEST,
+            quirks: &Quirks::UNKNOWN,
             table: Table::missing(),
             dispatch_table: None,
         };
@@ -36,9 +39,9 @@ impl DriverPlatform {
         let platform_info = in_table.or_else(|| library.icd_function(c"clGetPlatformInfo"))?;
         // SAFETY: it was found by that entry's name or slot.
         unsafe { platform.table.set(Entry::clGetPlatformInfo, platform_info) };
-        platform.version = Version::parse(&platform.text(CL_PLATFORM_VERSION))
-            .unwrap_or(Version::OLDEST)
-            .max(Version::OLDEST);
+        let version = platform.text(CL_PLATFORM_VERSION);
+        platform.quirks = Quirks::of(&platform.text(CL_PLATFORM_NAME), &version);
+        platform.version = Version::parse(&version).unwrap_or(Version::OLDEST).max(Version::OLDEST);
 
         if let Some(dispatch) = &mut dispatch {
             dispatch.read_rest(platform.version);

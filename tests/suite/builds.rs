@@ -145,7 +145,7 @@ fn options_that_end_the_process_in_clspv_do_not() {
 
 #[test]
 fn clspv_takes_every_option_that_is_passed_to_it() {
-    let list = fs::read_to_string(root().join("src/stages/program/options/clspv.rs")).unwrap();
+    let list = fs::read_to_string(root().join("src/quirks/clspv.rs")).unwrap();
     let constants =
         list.split("const ").filter(|text| text.starts_with("SHARED") || text.starts_with("OWN_SWITCHES"));
     let options: Vec<_> =

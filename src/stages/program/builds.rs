@@ -3,14 +3,16 @@
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
-use super::job::{Callback, Headers, Job, leaves_a_mark};
-use super::options::{Options, Step};
-use super::record::{Record, Twin};
-use super::strategy::{self, Plan};
+use super::job::{Callback, Header, Job, leaves_a_mark};
+use super::options::Options;
+use super::record::Record;
+use super::strategy;
+use super::twin::{Plan, Twin};
 use super::{guarded, lifetime, registry};
 use crate::api::*;
 use crate::dispatch::Stage;
 use crate::dispatch::route::chain_of;
+use crate::quirks::flags::Step;
 
 /// A list that agrees with its count. The driver is left to refuse any other.
 ///
@@ -74,7 +76,15 @@ pub(super) unsafe extern "C" fn clCompileProgram(
             && let Some(names) = well_formed(header_names, header_count)
             && is_well_formed((notify, data))
         {
-            let job = Job { devices, options, headers: Some(Headers { programs, names }) };
+            let records: Vec<_> = programs.iter().map(|&header| registry::find(header)).collect();
+            let headers: Vec<_> = (programs.iter().zip(names).zip(&records))
+                .map(|((&program, &name), record)| Header {
+                    name: c_string(name).unwrap_or_default(),
+                    program,
+                    text: record.as_ref().and_then(|record| record.source.as_deref()).unwrap_or_default(),
+                })
+                .collect();
+            let job = Job { devices, options, headers: Some(&headers) };
             return Ok(serve(&record, &job, (notify, data)));
         }
         let compile = chain.below(Stage::Program).clCompileProgram;

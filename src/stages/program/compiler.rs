@@ -3,47 +3,23 @@
 use super::libraries;
 use crate::api::info::NamedVersion;
 use crate::api::*;
-use crate::dispatch::Chain;
 use crate::driver::{DriverPlatform, system_property};
-use crate::settings::{self, Compiler};
+use crate::quirks::Compiler;
+use crate::settings;
 
 const CL_DEVICE_OPENCL_C_FEATURES: u32 = 0x106F;
 
-/// Words in the names of platforms that have a compiler of their own, whatever else is in the process.
-const OTHER_COMPILERS: [&str; 12] = [
-    "portable", "rusticl", "clover", "oclgrind", "intel", "nvidia", "amd", "qualcomm", "arm", "powervr",
-    "vivante", "maleoon",
-];
-
-/// The words of one of a platform's strings, in lower case.
-pub struct Names(String);
-
-impl Names {
-    pub fn of(platform: &DriverPlatform) -> Self {
-        Self::in_string(platform, CL_PLATFORM_NAME)
+/// Where the driver's row does not say, it is asked afresh each time, because a driver may load its compiler late.
+pub fn is_clspv(platform: &DriverPlatform) -> bool {
+    match platform.quirks.compiler {
+        _ if settings::get().compiler == settings::Compiler::Clspv => true,
+        Compiler::Clspv => true,
+        Compiler::Own => false,
+        Compiler::Unknown => {
+            system_property(c"vendor.angle-cl.max_command_count").is_some()
+                || libraries::loaded().iter().any(|library| library.name().starts_with(b"libclspv"))
+        }
     }
-
-    pub fn in_string(platform: &DriverPlatform, name: u32) -> Self {
-        Self(platform.text(name).to_ascii_lowercase())
-    }
-
-    pub fn has_any(&self, wanted: &[&str]) -> bool {
-        self.0.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| wanted.contains(&word))
-    }
-}
-
-/// Asked afresh each time, because a driver may load its compiler late.
-pub fn is_clspv(chain: &Chain) -> bool {
-    if settings::get().compiler == Compiler::Clspv {
-        return true;
-    }
-    let names = Names::of(chain.platform);
-    [&names, &Names::in_string(chain.platform, CL_PLATFORM_VERSION)]
-        .iter()
-        .any(|words| words.has_any(&["angle", "clvk"]))
-        || !names.has_any(&OTHER_COMPILERS)
-            && (system_property(c"vendor.angle-cl.max_command_count").is_some()
-                || libraries::loaded().iter().any(|library| library.name().starts_with(b"libclspv")))
 }
 
 /// The macros that the compilers of all these devices define, as far as the devices will say.

@@ -1,9 +1,9 @@
 //! One call of `clBuildProgram` or `clCompileProgram`, in a form that can be made on any program.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_void};
 use std::ptr;
 
-use super::held::Held;
+use super::driver_program::DriverProgram;
 use super::options::Options;
 use crate::api::*;
 
@@ -15,14 +15,16 @@ pub struct Job<'a> {
     pub devices: &'a [Device],
     pub options: &'a Options,
     /// `None` unless it is a compilation.
-    pub headers: Option<Headers<'a>>,
+    pub headers: Option<&'a [Header<'a>]>,
 }
 
-/// Two lists of one length.
+/// A header that `clCompileProgram` was given.
 #[derive(Clone, Copy)]
-pub struct Headers<'a> {
-    pub programs: &'a [Program],
-    pub names: &'a [*const c_char],
+pub struct Header<'a> {
+    pub name: &'a CStr,
+    pub program: Program,
+    /// Empty if we do not have it.
+    pub text: &'a [u8],
 }
 
 fn start<T>(list: &[T]) -> *const T {
@@ -30,16 +32,18 @@ fn start<T>(list: &[T]) -> *const T {
 }
 
 impl Job<'_> {
-    pub fn run(&self, program: &Held, (notify, data): Callback) -> cl_int {
+    pub fn run(&self, program: &DriverProgram, (notify, data): Callback) -> cl_int {
         let (table, handle) = (program.table, program.handle);
         let (count, devices, options) =
             (self.devices.len() as u32, start(self.devices), self.options.pointer());
         // SAFETY: the program is alive, and the rest is the application's or stands in for it exactly.
         unsafe {
-            let Some(Headers { programs, names }) = self.headers else {
+            let Some(headers) = self.headers else {
                 return (table.clBuildProgram)(handle, count, devices, options, notify, data);
             };
-            let (headers, programs, names) = (programs.len() as u32, start(programs), start(names));
+            let (programs, names): (Vec<_>, Vec<_>) =
+                headers.iter().map(|header| (header.program, header.name.as_ptr())).unzip();
+            let (headers, programs, names) = (headers.len() as u32, start(&programs), start(&names));
             (table.clCompileProgram)(handle, count, devices, options, headers, programs, names, notify, data)
         }
     }

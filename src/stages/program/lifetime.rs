@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::cache::Use;
 use super::executable::on_serving;
 use super::record::Record;
-use super::{cache, guarded, mending, registry};
+use super::{cache, guarded, registry};
 use crate::api::*;
 use crate::dispatch::route::chain_of;
 use crate::dispatch::{Chain, Stage};
@@ -65,10 +65,7 @@ pub(super) unsafe extern "C" fn clCreateProgramWithSource(
         let chain = chain_of(context)?;
         let program =
             (chain.below(Stage::Program).clCreateProgramWithSource)(context, count, strings, lengths, error);
-        guarded(|| {
-            track(chain, context, program, || joined(count, strings, lengths))
-                .inspect(|new| mending::prepare(new))
-        });
+        guarded(|| track(chain, context, program, || joined(count, strings, lengths)));
         Ok(program)
     })
 }

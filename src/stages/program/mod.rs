@@ -9,22 +9,24 @@
 mod builds;
 pub mod cache;
 mod compiler;
+mod context_errors;
+mod driver_program;
+mod dump;
 mod executable;
-mod held;
+mod guard;
 mod job;
 mod libraries;
 mod lifetime;
-mod mending;
-mod notices;
 mod options;
 mod queries;
 mod record;
 mod registry;
+mod repairs;
 mod strategy;
-
-use std::panic::{self, AssertUnwindSafe};
+mod twin;
 
 pub use self::compiler::is_clspv;
+use self::guard::guarded;
 use crate::api::*;
 use crate::dispatch::install;
 use crate::driver::DriverPlatform;
@@ -43,7 +45,7 @@ pub fn install(table: &mut Table, platform: &DriverPlatform) {
             lifetime: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
             builds: clBuildProgram, clCompileProgram, clLinkProgram;
             queries: clGetProgramInfo, clGetProgramBuildInfo, clGetKernelInfo;
-            notices: clCreateContext, clCreateContextFromType;
+            context_errors: clCreateContext, clCreateContextFromType;
             executable: clEnqueueReadHostPipeINTEL, clEnqueueWriteHostPipeINTEL;
             executable: clGetDeviceFunctionPointerINTEL, clGetDeviceGlobalVariablePointerINTEL;
             executable: clEnqueueReadGlobalVariableINTEL, clEnqueueWriteGlobalVariableINTEL;
@@ -68,9 +70,4 @@ pub fn install(table: &mut Table, platform: &DriverPlatform) {
             table, launches: clEnqueueNDRangeKernel; }
         }
     }
-}
-
-/// Runs work that the application did not ask for. If it panics, the caller makes the plain call.
-fn guarded<R>(work: impl FnOnce() -> R) -> Option<R> {
-    panic::catch_unwind(AssertUnwindSafe(work)).ok()
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, ReentrantMutex};
 
-use super::cache::{Answers, Unsaved};
-use super::held::Held;
+use super::cache::Unsaved;
+use super::driver_program::{DriverProgram, Site};
+use super::twin::{Origin, Twin};
 use crate::api::*;
-use crate::dispatch::{Chain, Stage};
+use crate::dispatch::Chain;
 
 pub struct Record {
     pub chain: &'static Chain,
@@ -21,14 +22,12 @@ pub struct Record {
     /// Keeps a rebuild from changing the binaries while they are fetched. No build callback runs under it.
     pub turn: ReentrantMutex<()>,
     /// The application's handle. Our reference keeps its value from being used again, and outlasts the twin.
-    pub original: Held,
+    pub original: DriverProgram,
 }
 
 #[derive(Default)]
 pub struct State {
     pub built: Built,
-    /// A repaired source and its program, made before the options were known.
-    pub prepared: Option<(Vec<u8>, Held)>,
     pub unsaved: Option<Unsaved>,
     /// Once a build has been left to call back, there is no telling which one the binaries come from.
     pub may_be_building: bool,
@@ -44,18 +43,6 @@ pub struct Built {
     pub devices: Vec<(Device, Option<CString>)>,
 }
 
-pub struct Twin {
-    pub program: Held,
-    pub origin: Origin,
-}
-
-pub enum Origin {
-    /// With the lines to add to the build log.
-    Edited(String),
-    /// With what the real build said of itself, and the application's options for it.
-    Cached(Answers, CString),
-}
-
 impl Record {
     /// # Safety
     /// `program` is a live program of `context`, in `chain`.
@@ -66,8 +53,8 @@ impl Record {
         source: Option<Vec<u8>>,
     ) -> Result<Self, cl_int> {
         // SAFETY: the caller's promise.
-        let original = unsafe { Held::retain(chain.below(Stage::Program), context, program) }?;
-        let devices = original.context_devices()?;
+        let original = unsafe { Site::new(chain, context)?.retain(program) }?;
+        let devices = original.site.devices.clone();
         Ok(Self { chain, source, devices, state: Mutex::default(), turn: ReentrantMutex::new(()), original })
     }
 
@@ -76,7 +63,7 @@ impl Record {
     }
 
     /// The program that has the executable.
-    pub fn serving<'a>(&'a self, twin: &'a Option<Arc<Twin>>) -> &'a Held {
+    pub fn serving<'a>(&'a self, twin: &'a Option<Arc<Twin>>) -> &'a DriverProgram {
         twin.as_ref().map_or(&self.original, |twin| &twin.program)
     }
 
@@ -120,18 +107,5 @@ impl Record {
 
     pub fn restore(&self, earlier: Built) {
         let _refused = std::mem::replace(&mut self.state.lock().built, earlier);
-    }
-}
-
-impl Twin {
-    pub fn new(program: Held, origin: Origin) -> Arc<Self> {
-        Arc::new(Self { program, origin })
-    }
-
-    pub fn answers(&self) -> Option<&Answers> {
-        match &self.origin {
-            Origin::Cached(answers, _) => Some(answers),
-            Origin::Edited(_) => None,
-        }
     }
 }

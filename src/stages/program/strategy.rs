@@ -4,19 +4,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::cache::{self, Lookup};
-use super::job::{Job, NO_CALLBACK, is_failure};
-use super::mending::Mender;
-use super::options::{Options, Step};
-use super::record::{Origin, Record, Twin};
+use super::job::Job;
+use super::options::Options;
+use super::record::Record;
+use super::repairs;
+use super::twin::{Origin, Plan, Twin};
 use crate::api::*;
-
-/// Each has the twin that is to serve from now on, if any.
-pub enum Plan {
-    /// The build is over, with this code.
-    Done(cl_int, Option<Arc<Twin>>),
-    /// The driver is yet to get the call, with the application's callback, and may take its time over it.
-    Pass(Option<Arc<Twin>>),
-}
+use crate::quirks::flags::Step;
 
 pub fn plan(record: &Record, job: &Job, calls_back: bool) -> Plan {
     let (built, has_kernels, may_be_building) = {
@@ -85,26 +79,5 @@ fn through_cache(record: &Record, job: &Job, calls_back: bool) -> Plan {
 }
 
 fn from_source(record: &Record, job: &Job, calls_back: bool) -> Plan {
-    let mender = Mender::new(record, job);
-    let foreseen = mender.foreseen();
-    if let Some(twin) = foreseen.as_ref().and_then(|repair| mender.attempt(repair)) {
-        return Plan::Done(CL_SUCCESS, Some(twin));
-    }
-    let mut repairs = mender.candidates(foreseen).peekable();
-    let unrepaired = match mender.unrepaired() {
-        Ok(twin) => twin,
-        Err(code) => return Plan::Done(code, None),
-    };
-    // A repair must end inside the call. Where there is none to try, the build can stay asynchronous.
-    if calls_back && repairs.peek().is_none() {
-        return Plan::Pass(unrepaired);
-    }
-    let code = job.run(record.serving(&unrepaired), NO_CALLBACK);
-    if is_failure(code) {
-        if let Some(twin) = repairs.find_map(|repair| mender.attempt(&repair)) {
-            return Plan::Done(CL_SUCCESS, Some(twin));
-        }
-        mender.explain();
-    }
-    Plan::Done(code, unrepaired)
+    repairs::build(&record.original, record.source.as_deref().unwrap_or_default(), job, calls_back)
 }

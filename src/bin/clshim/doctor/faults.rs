@@ -43,7 +43,7 @@ pub fn of(driver: &'static Driver, through_sphal: bool) -> Vec<Fault> {
             "clshim declares it.",
         ),
         (
-            driver.platforms.iter().any(|platform| is_clspv(chain_for(platform, false))),
+            driver.platforms.iter().any(is_clspv),
             "Its compiler is Clspv, which rejects kernels and options that others accept.",
             "clshim repairs them as they are built.",
         ),

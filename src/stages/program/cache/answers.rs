@@ -5,8 +5,7 @@ use std::collections::BinaryHeap;
 use super::drivers;
 use crate::api::object::Object;
 use crate::api::*;
-use crate::stages::program::compiler::Names;
-use crate::stages::program::held::Held;
+use crate::stages::program::driver_program::DriverProgram;
 use crate::stages::program::record::Record;
 
 const ABOUT_BUILD: [u32; 2] = [CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BUILD_OPTIONS];
@@ -36,7 +35,7 @@ pub struct Answers(pub(super) Vec<(Question, Vec<u8>)>);
 
 impl Answers {
     /// Asks the program that serves `record`.
-    pub(super) fn gather(record: &Record, program: &Held) -> Result<Self, cl_int> {
+    pub(super) fn gather(record: &Record, program: &DriverProgram) -> Result<Self, cl_int> {
         let mut answers = Self::default();
         for (place, &device) in record.devices.iter().enumerate() {
             for name in ABOUT_BUILD {
@@ -72,7 +71,7 @@ impl Answers {
     }
 
     /// Makes them one by one: after `clCreateKernelsInProgram`, rusticl 22 miscounts and refuses every rebuild.
-    fn add_kernels(&mut self, record: &Record, program: &Held) -> Result<(), cl_int> {
+    fn add_kernels(&mut self, record: &Record, program: &DriverProgram) -> Result<(), cl_int> {
         let table = program.table;
         let mut has_arguments = table.has(Entry::clGetKernelArgInfo);
         for function in &program.kernel_names()? {
@@ -122,7 +121,7 @@ impl Answers {
             }
         }
         // Intel's CPU runtime has another error than the specification's for an argument that is not there.
-        if Names::of(record.chain.platform).has_any(&["intel"])
+        if record.chain.platform.quirks.no_such_argument == CL_INVALID_VALUE
             && ask(count, CL_KERNEL_ARG_NAME) == Err(CL_INVALID_VALUE)
         {
             self.add((BAD_INDEX_IS_BAD_VALUE, 0, function), Ok(Vec::new()))?;
@@ -131,7 +130,7 @@ impl Answers {
     }
 
     /// Whether a program made from the binaries can stand in for the one that gave these answers.
-    pub(super) fn check_against(&self, record: &Record, loaded: &Held) -> Result<(), cl_int> {
+    pub(super) fn check_against(&self, record: &Record, loaded: &DriverProgram) -> Result<(), cl_int> {
         if let Some(names) = self.get(CL_PROGRAM_KERNEL_NAMES, 0, &[])
             && let loaded_names = info::list(loaded.query(CL_PROGRAM_KERNEL_NAMES))?
             && !drivers::lists_agree(record.chain.platform, names, &loaded_names)

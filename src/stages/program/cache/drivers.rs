@@ -9,8 +9,7 @@ use twox_hash::XxHash3_128;
 
 use crate::api::*;
 use crate::driver::DriverPlatform;
-use crate::stages::program::compiler::Names;
-use crate::stages::program::held::Held;
+use crate::stages::program::driver_program::DriverProgram;
 use crate::stages::program::record::Record;
 
 /// What an application does with a kernel.
@@ -25,48 +24,46 @@ pub enum Use {
 /// A save makes every kernel and asks for the binary. Such a driver would then compile kernels that the application
 /// has no use for, and crash on some that it has accepted. So it is asked only once every kernel has had this use.
 pub fn compiles_when(platform: &DriverPlatform) -> Option<Use> {
-    if Names::in_string(platform, CL_PLATFORM_VERSION).has_any(&["pocl"]) {
-        Some(Use::Launched)
-    } else {
-        Names::of(platform).has_any(&["rusticl", "arm"]).then_some(Use::Made)
+    match platform.quirks.name {
+        "PoCL" => Some(Use::Launched),
+        "rusticl" | "Mali" => Some(Use::Made),
+        _ => None,
     }
 }
 
 /// NVIDIA's driver copies each kernel's name into 256 bytes whenever it lists or counts them. Its binary is PTX text,
 /// which shows every name without that.
-pub fn can_list_kernels(record: &Record, program: &Held) -> Result<(), cl_int> {
+pub fn can_list_kernels(record: &Record, program: &DriverProgram) -> Result<(), cl_int> {
     const ROOM: usize = 256;
     let has_long_name = |binary: &Vec<u8>| {
         let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
         binary.split(|byte| !is_in_name(byte)).any(|word| word.len() >= ROOM)
     };
-    if Names::of(record.chain.platform).has_any(&["nvidia"]) && program.binaries()?.iter().any(has_long_name)
-    {
+    if !record.chain.platform.quirks.can_list_kernels && program.binaries()?.iter().any(has_long_name) {
         return Err(CL_INVALID_KERNEL_NAME);
     }
     Ok(())
 }
 
 /// Whether two lists of kernels are as alike as two builds would give. rusticl's order changes from run to run.
-pub fn lists_agree(platform: &DriverPlatform, one: &[u8], other: &[u8]) -> bool {
+pub fn lists_agree(_: &DriverPlatform, one: &[u8], other: &[u8]) -> bool {
     fn names(list: &[u8]) -> Vec<&[u8]> {
         BinaryHeap::from_iter(list.split(|byte| b";\0".contains(byte))).into_sorted_vec()
     }
-    one == other || Names::of(platform).has_any(&["rusticl"]) && names(one) == names(other)
+    one == other || names(one) == names(other)
 }
 
 /// The error says why this driver's binary for such a build is not to be kept.
 pub fn admits(record: &Record, has_included_files: bool) -> Result<(), &'static str> {
     let platform = record.chain.platform;
-    let names = Names::of(platform);
     if record.devices.len() > 1 && compiles_when(platform) == Some(Use::Launched) {
         return Err("the driver would compile its kernels for devices that they are not launched on");
     }
-    if names.has_any(&["oclgrind"]) {
+    if platform.quirks.name == "Oclgrind" {
         return Err("Oclgrind's reports quote the source");
     }
     // We would file its stale binary under the new text, where clearing the driver's cache does not reach it.
-    if has_included_files && names.has_any(&["rusticl", "nvidia"]) {
+    if has_included_files && platform.quirks.overlooks_includes {
         return Err("the driver's own cache may overlook a change to an included file");
     }
     Ok(())

@@ -35,7 +35,7 @@ const ABOUT_DEVICE: [u32; 9] = [
 
 pub fn of_driver(record: &Record) -> Result<Vec<Vec<u8>>, &'static str> {
     const NO_ANSWER: &str = "the driver does not say what it is";
-    let (chain, table) = (record.chain, record.original.table);
+    let (chain, table) = (record.original.site.chain, record.original.table);
     let mut parts = vec![of_process().clone(), stamps_of_driver(chain)];
     // On 32-bit targets the wrappers add an option.
     parts.push(vec![size_of::<usize>() as u8, u8::from(cfg!(target_pointer_width = "32") && chain.wrapped)]);
@@ -44,7 +44,8 @@ pub fn of_driver(record: &Record) -> Result<Vec<Vec<u8>>, &'static str> {
         parts.push(info::list(unsafe { table.platform_info(chain.handle(), name) }).or(Err(NO_ANSWER))?);
     }
     // Some, such as cl_khr_initialize_memory's, steer the compiler. Larger values are addresses.
-    let properties = record.original.context_properties().or(Err(NO_ANSWER))?;
+    let properties =
+        info::list::<usize>(record.original.site.context.query(CL_CONTEXT_PROPERTIES)).or(Err(NO_ANSWER))?;
     let settings = properties
         .as_chunks()
         .0

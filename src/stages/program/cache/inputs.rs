@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 
 use super::Named;
-use crate::stages::program::options::{self, Flag, is_clspv_option};
+use crate::quirks::clspv::is_own_option as is_clspv_option;
+use crate::quirks::flags::{self as options, Flag};
 
 type Doubt = &'static str;
 

@@ -22,11 +22,11 @@ pub(super) use saving::{kernel_used, save_at_release};
 
 use self::entry::Entry;
 use self::slot::{Slot, Standing};
-use super::held::Held;
+use super::context_errors::muted;
+use super::driver_program::DriverProgram;
 use super::job::{Job, NO_CALLBACK};
-use super::notices::muted;
-use super::record::{Origin, Record, Twin};
-use super::strategy::Plan;
+use super::record::Record;
+use super::twin::{Origin, Plan, Twin};
 use crate::api::*;
 use crate::settings::{self, Cache};
 
@@ -135,17 +135,16 @@ fn retire(slot: &Slot, reason: &str) -> Lookup {
     Lookup::Uncacheable
 }
 
-fn load(record: &Record, job: &Job, entry: &mut Entry) -> Result<Held, cl_int> {
-    let program = record.original.with_binaries(&record.devices, entry.binaries_to_load())?;
+fn load(record: &Record, job: &Job, entry: &mut Entry) -> Result<DriverProgram, cl_int> {
+    let program = record.original.site.with_binaries(entry.binaries_to_load())?;
     check(job.run(&program, NO_CALLBACK))?;
     entry.answers.check_against(record, &program).map(|()| program)
 }
 
-fn serve(record: &Record, job: &Job, loaded: Held, mut entry: Entry, calls_back: bool) -> Plan {
+fn serve(record: &Record, job: &Job, loaded: DriverProgram, mut entry: Entry, calls_back: bool) -> Plan {
     // A callback should come on the thread, and at the time, that the driver chooses. So now that the binaries
     // have proved good, the driver gets to build them again.
-    let again =
-        calls_back.then(|| record.original.with_binaries(&record.devices, entry.binaries_to_load()).ok());
+    let again = calls_back.then(|| record.original.site.with_binaries(entry.binaries_to_load()).ok());
     let twin = |program| Some(Twin::new(program, Origin::Cached(entry.answers, job.options.asked().into())));
     match again.flatten() {
         Some(unbuilt) => Plan::Pass(twin(unbuilt)),

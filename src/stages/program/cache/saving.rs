@@ -17,9 +17,9 @@ use super::slot::{Slot, Standing};
 use super::{Answers, folder, identity};
 use crate::api::object::Object;
 use crate::api::*;
+use crate::stages::program::context_errors::muted;
+use crate::stages::program::driver_program::DriverProgram;
 use crate::stages::program::guarded;
-use crate::stages::program::held::Held;
-use crate::stages::program::notices::muted;
 use crate::stages::program::record::Record;
 
 /// After this many processes have died while fetching a program's binaries, the fetch is taken for the cause.
@@ -148,7 +148,7 @@ fn save(record: &Record) {
 }
 
 /// Whether there is an executable for each of the context's devices, in their order.
-fn is_built(record: &Record, program: &Held) -> bool {
+fn is_built(record: &Record, program: &DriverProgram) -> bool {
     let succeeded =
         |&device| info::value(program.build_info(device, CL_PROGRAM_BUILD_STATUS)) == Ok(CL_BUILD_SUCCESS);
     record.devices.iter().all(succeeded)
@@ -156,7 +156,7 @@ fn is_built(record: &Record, program: &Held) -> bool {
             .is_ok_and(|devices: Vec<Device>| devices == record.devices)
 }
 
-fn store(record: &Record, program: &Held, unsaved: Unsaved) -> io::Result<()> {
+fn store(record: &Record, program: &DriverProgram, unsaved: Unsaved) -> io::Result<()> {
     let Some(folder) = folder::usable() else { return Ok(()) };
     // The file comes first, so that no fetch is paid for that another process is making or the disk cannot take.
     let slot = Slot::open(folder, &unsaved.key, true)?;
@@ -182,7 +182,11 @@ fn store(record: &Record, program: &Held, unsaved: Unsaved) -> io::Result<()> {
     Ok(())
 }
 
-fn fetch(record: &Record, program: &Held, Unsaved { key, build_time, .. }: Unsaved) -> Result<Entry, cl_int> {
+fn fetch(
+    record: &Record,
+    program: &DriverProgram,
+    Unsaved { key, build_time, .. }: Unsaved,
+) -> Result<Entry, cl_int> {
     let first = *record.devices.first().ok_or(CL_INVALID_DEVICE)?;
     drivers::can_list_kernels(record, program)?;
     Ok(Entry {

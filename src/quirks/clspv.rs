@@ -1,6 +1,6 @@
 //! Clspv ends the process on an option that it does not know, so it gets only those that it does.
 
-use super::{Flag, Step};
+use super::flags::{Flag, Step};
 
 /// OpenCL's and Clang's options that Clspv shares. It also knows `-Werror`, but turns on every warning.
 const SHARED: &str = "-w -g -O0 -O1 -O2 -O3 -Os -Oz -cl-denorms-are-zero -cl-fast-relaxed-math -cl-finite-math-only
@@ -92,8 +92,8 @@ fn is_reserved(name: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{parse, spell};
     use super::*;
+    use crate::quirks::flags::{parse, spell};
 
     fn cleaned(options: &str) -> (String, Vec<Vec<u8>>) {
         let mut flags = parse(options.as_bytes());

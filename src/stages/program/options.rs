@@ -1,77 +1,19 @@
 //! Build options on their way to the driver. Options that need no change reach it byte for byte.
 
-mod clspv;
-mod vendors;
-
 use std::ffi::{CStr, CString, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 
 use memchr::memmem;
 
-pub use clspv::is_own_option as is_clspv_option;
-
-use super::{compiler, guarded};
+use super::compiler;
+use super::guard::guarded;
 use crate::dispatch::Chain;
-use crate::repair::split_options;
+use crate::quirks::clspv;
+use crate::quirks::flags::{Step, parse, spell};
 use crate::settings::{self, Repair};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    /// Alone, or as part of a build.
-    Compile,
-    Link,
-}
-
-/// One option with its operand.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Flag {
-    /// As it was written, with its quotes.
-    spelling: Vec<u8>,
-    /// Without quotes, and with the operand of `-D`, `-U` or `-I` joined on.
-    pub value: Vec<u8>,
-}
-
-impl Flag {
-    fn new(text: &str) -> Self {
-        Self { spelling: text.into(), value: text.into() }
-    }
-
-    /// Whether it is `pattern`, or that with a value. A `*` at the end of the pattern stands for anything.
-    pub fn matches(&self, pattern: &[u8]) -> bool {
-        match pattern.strip_suffix(b"*") {
-            Some(start) => self.value.starts_with(start),
-            None => matches!(self.value.strip_prefix(pattern), Some([] | [b'=', ..])),
-        }
-    }
-
-    /// The patterns have white space between them.
-    pub fn matches_any(&self, patterns: &str) -> bool {
-        patterns.split_ascii_whitespace().any(|pattern| self.matches(pattern.as_bytes()))
-    }
-}
-
-pub fn parse(options: &[u8]) -> Vec<Flag> {
-    let mut words = split_options(options).into_iter();
-    let mut flags = Vec::new();
-    while let Some(word) = words.next() {
-        let mut flag = Flag { spelling: word.spelling.into(), value: word.value };
-        if matches!(&flag.value[..], b"-D" | b"-U" | b"-I")
-            && let Some(operand) = words.next()
-        {
-            flag.spelling.extend([b" ", operand.spelling].concat());
-            flag.value.extend(operand.value);
-        }
-        flags.push(flag);
-    }
-    flags
-}
-
-fn spell(flags: &[Flag]) -> Vec<u8> {
-    flags.iter().map(|flag| &flag.spelling[..]).collect::<Vec<_>>().join(&b' ')
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// The application's. `None` is a null pointer, which some drivers do not treat as an empty string.
     asked: Option<CString>,
@@ -94,7 +36,7 @@ impl Options {
     fn edit(chain: &Chain, asked: &[u8], step: Step) -> Self {
         let settings = settings::get();
         let setting = |text: &Option<OsString>| parse(text.as_deref().unwrap_or_default().as_bytes());
-        let for_clspv = settings.repair != Repair::Off && compiler::is_clspv(chain);
+        let for_clspv = settings.repair != Repair::Off && compiler::is_clspv(chain.platform);
         let mut options = Self { for_clspv, ..Self::default() };
         let given = parse(asked);
 
@@ -109,7 +51,7 @@ impl Options {
         if for_clspv {
             options.undefined = clspv::clean(&mut flags, step);
         } else if settings.repair == Repair::All {
-            vendors::drop_foreign(&mut flags, &compiler::Names::of(chain.platform));
+            flags.retain(|flag| !chain.platform.quirks.is_foreign(flag));
         }
         if flags != given {
             options.edited = CString::new(spell(&flags)).ok();
@@ -154,21 +96,5 @@ impl Options {
         let preface = lines.collect::<Vec<_>>().concat();
         let source = source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(source);
         (!preface.is_empty()).then(|| [&preface, &b"#line 1\n"[..], source].concat())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pattern_matches_a_whole_name_or_with_a_star_its_start() {
-        let matches = |flag: &str, pattern: &str| parse(flag.as_bytes())[0].matches(pattern.as_bytes());
-        assert!(
-            matches("-D 'N=1 + 2'", "-DN")
-                && matches("-cl-std=CL2.0", "-cl-std")
-                && matches("-qcom-x", "-qcom-*")
-        );
-        assert!(!matches("-DNAME=1", "-DN") && !matches("-cl-std=CL2.0", "-cl-std=CL1.2"));
     }
 }
