@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use super::implied;
 use crate::api::*;
-use crate::driver::DriverPlatform;
+use crate::driver::{Description, DriverPlatform};
+use crate::settings::DeviceSettings;
 
 /// The stages above the driver and its wrappers, lowest first. Each is the table below it with a few slots replaced.
 #[derive(Clone, Copy)]
@@ -80,6 +81,16 @@ impl Chain {
 
     pub fn below(&self, stage: Stage) -> &Table {
         &self.tables[stage as usize]
+    }
+
+    /// The settings of work that concerns these devices, or if there are none the whole platform.
+    ///
+    /// # Safety
+    /// They are the application's handles for this chain's devices.
+    pub unsafe fn settings_for(&self, devices: &[Device]) -> &'static DeviceSettings {
+        // SAFETY: the caller's promise.
+        let describe = |&device| unsafe { Description::of(&self.tables[0], device) }.into();
+        self.platform.settings.for_devices(|| devices.iter().map(describe).collect())
     }
 
     /// The platform's handle as applications see it.

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::{Rejection, dlopen, dlsym};
+use crate::settings::system_property;
 
 type LoadSphalLibrary = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
@@ -30,17 +31,4 @@ pub(super) fn open_in_sphal(file: &Path) -> Result<*mut c_void, Rejection> {
 /// The SoC's name, such as `mt6877`.
 pub(super) fn board_platform() -> Option<String> {
     system_property(c"ro.board.platform")
-}
-
-#[cfg(target_os = "android")]
-pub fn system_property(name: &std::ffi::CStr) -> Option<String> {
-    let mut value = [0_u8; libc::PROP_VALUE_MAX as usize];
-    // SAFETY: a property's value fits in `PROP_VALUE_MAX` bytes.
-    let length = unsafe { libc::__system_property_get(name.as_ptr(), value.as_mut_ptr().cast()) };
-    (length > 0).then(|| String::from_utf8_lossy(&value[..length as usize]).into_owned())
-}
-
-#[cfg(not(target_os = "android"))]
-pub fn system_property(_: &std::ffi::CStr) -> Option<String> {
-    None
 }

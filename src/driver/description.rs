@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::*;
 use crate::gpu::Gpu;
+use crate::settings::DeviceStrings;
 
 /// These strings are the same under every name of one driver. One that the driver will not give is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,5 +28,11 @@ impl Description {
 
     pub fn gpu(&self) -> Gpu {
         Gpu::parse(&[&self.name, &self.version, &self.vendor])
+    }
+}
+
+impl From<Description> for DeviceStrings {
+    fn from(Description { name, version, driver_version, .. }: Description) -> Self {
+        Self { name, version, driver_version }
     }
 }

@@ -14,13 +14,13 @@ mod rejection;
 pub mod search;
 pub mod vendors;
 
-pub use android::system_property;
 pub use description::Description;
 pub use library::{Library, dlopen, dlsym};
 pub use platform::DriverPlatform;
 pub use rejection::Rejection;
 
 use crate::api::*;
+pub use crate::settings::system_property;
 
 /// An open driver that has at least one platform.
 pub struct Driver {

@@ -8,6 +8,7 @@ use super::library::{Library, is_ours};
 use super::memory::read_words;
 use crate::api::*;
 use crate::quirks::Quirks;
+use crate::settings::{self, PlatformSettings};
 
 pub struct DriverPlatform {
     pub library: Library,
@@ -18,6 +19,7 @@ pub struct DriverPlatform {
     pub table: Table,
     /// The address in the first word of its handles; `None` if they cannot be dispatched on.
     pub dispatch_table: Option<usize>,
+    pub settings: PlatformSettings,
 }
 
 impl DriverPlatform {
@@ -31,6 +33,7 @@ impl DriverPlatform {
             quirks: &Quirks::UNKNOWN,
             table: Table::missing(),
             dispatch_table: None,
+            settings: settings::for_any_platform(),
         };
 
         // The version says how long the table is, and it takes the start of the table to ask for it.
@@ -48,6 +51,8 @@ impl DriverPlatform {
             platform.dispatch_table = address;
         }
         platform.gather(dispatch.as_ref());
+        let devices = || platform.descriptions().map(Into::into).collect();
+        platform.settings = settings::for_platform(|| platform.text(CL_PLATFORM_NAME), devices);
         Some(platform)
     }
 

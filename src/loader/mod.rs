@@ -34,7 +34,7 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> &'static C
         Stage::Backfill => backfill::install(table, platform),
         Stage::Program => program::install(table, platform),
         Stage::Overrides => {
-            overrides::install(table, wrapped);
+            overrides::install(table, platform, wrapped);
             if wrapped {
                 table.clGetExtensionFunctionAddressForPlatform = lookup::for_wrapped_platform;
             }

@@ -78,8 +78,9 @@ impl LoaderView {
             let types = [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL];
             platforms.sort_by_cached_key(|platform| Reverse(types.map(|kind| platform.devices(kind).len())));
         }
-        let always = settings::get().wrap == Wrap::Always;
-        let wraps = |platform| always || several && !can_be_routed(platform, &platforms);
+        let wraps = |platform: &DriverPlatform| {
+            platform.settings.wrap == Wrap::Always || several && !can_be_routed(platform, &platforms)
+        };
         let chains: Vec<_> = platforms.iter().map(|&platform| chain_for(platform, wraps(platform))).collect();
         route::pass_through(chains.iter().copied().filter(|chain| !chain.wrapped).collect());
         Self { default: default_among(&chains), chains }

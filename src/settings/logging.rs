@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use log::{LevelFilter, Log, Metadata, Record};
 
+use super::value::Verbosity;
+
 struct Logger;
 
 impl Log for Logger {
@@ -13,7 +15,8 @@ impl Log for Logger {
 
     fn log(&self, record: &Record<'_>) {
         #[cfg(target_os = "android")]
-        if logcat::is_app() {
+        // An app's stderr goes nowhere.
+        if super::process::is_app() {
             return logcat::write(record);
         }
         // One write, so that lines from several threads do not mix. A closed stderr is no reason to stop.
@@ -23,29 +26,25 @@ impl Log for Logger {
     fn flush(&self) {}
 }
 
-pub fn start(level: LevelFilter) {
+pub fn start(verbosity: Verbosity) {
     if log::set_logger(&Logger).is_ok() {
-        log::set_max_level(level);
+        log::set_max_level(match verbosity {
+            Verbosity::Off => LevelFilter::Off,
+            Verbosity::Error => LevelFilter::Error,
+            Verbosity::Warn => LevelFilter::Warn,
+            Verbosity::Info => LevelFilter::Info,
+            Verbosity::Debug => LevelFilter::Debug,
+        });
     }
 }
 
 #[cfg(target_os = "android")]
 mod logcat {
     use std::ffi::{c_char, c_int};
-    use std::sync::LazyLock;
 
     #[link(name = "log")]
     unsafe extern "C" {
         fn __android_log_write(priority: c_int, tag: *const c_char, text: *const c_char) -> c_int;
-    }
-
-    /// Every app is a fork of `app_process`, whose stderr goes nowhere.
-    pub fn is_app() -> bool {
-        static IS_APP: LazyLock<bool> = LazyLock::new(|| {
-            let program = std::env::current_exe().unwrap_or_default();
-            program.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"app_process"))
-        });
-        *IS_APP
     }
 
     pub fn write(record: &log::Record<'_>) {

@@ -21,5 +21,6 @@ mod opening;
 mod own_api;
 mod phone;
 mod presentation;
+mod profiles;
 mod stress;
 mod wrapping;

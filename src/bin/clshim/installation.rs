@@ -1,9 +1,9 @@
 //! Where this command's library is: installed in `PREFIX/lib/clshim`, or beside it in a build folder.
 
+use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -14,10 +14,7 @@ const LOADER_NAMES: [&str; 2] = ["libOpenCL.so", "libOpenCL.so.1"];
 
 /// This command's own file.
 pub fn command() -> Result<PathBuf> {
-    let running = env::current_exe().context("cannot tell where this command is installed")?;
-    // Where Android forbids running an app's files, Termux has the system's linker run them.
-    let by_linker = running.file_name().is_some_and(|name| name == "linker" || name == "linker64");
-    Ok(env::var_os("TERMUX_EXEC__PROC_SELF_EXE").filter(|_| by_linker).map_or(running, PathBuf::from))
+    clshim::settings::executable().context("cannot tell where this command is installed")
 }
 
 /// The absolute path of the library that belongs to this command.

@@ -25,10 +25,11 @@ use crate::dispatch::{Chain, STAGES, Stage};
 use crate::driver::DriverPlatform;
 
 pub fn install(table: &mut Table, platform: &DriverPlatform) {
-    fill_gaps(table, platform.version, |extension| platform.revision(extension) != Ok(None));
+    let emulate = &platform.settings.emulate;
+    fill_gaps(table, platform.version, emulate, |extension| platform.revision(extension) != Ok(None));
 }
 
-fn fill_gaps(table: &mut Table, version: Version, is_listed: impl Fn(&str) -> bool) {
+fn fill_gaps(table: &mut Table, version: Version, emulate: &[String], is_listed: impl Fn(&str) -> bool) {
     let driver = Driver { table: table.clone(), version };
     // Later ones stand on earlier ones, and the last two take over some of the release hooks.
     khr_aliases::install(table, &driver);
@@ -36,7 +37,7 @@ fn fill_gaps(table: &mut Table, version: Version, is_listed: impl Fn(&str) -> bo
     properties::install(table, &driver);
     let labels_events = commands_1_2::install(table, &driver)
         | deprecated::install(table, &driver)
-        | command_buffer::install(table, &driver, is_listed);
+        | command_buffer::install(table, &driver, emulate, is_listed);
     context_destructors::install(table, &driver);
     kernels::install(table, &driver);
     if labels_events {

@@ -41,7 +41,7 @@ fn tables(version: Version, has: impl Fn(Entry) -> bool) -> (Table, Table) {
         driver.copy_slot(entry, &Table::forwarding::<NeverCalled>());
     }
     let mut mended = driver.clone();
-    fill_gaps(&mut mended, version, |_| true);
+    fill_gaps(&mut mended, version, &[], |_| true);
     (driver, mended)
 }
 

@@ -4,16 +4,17 @@ use crate::api::Version;
 pub use crate::api::extensions::Edits;
 use crate::api::info::NamedVersion;
 use crate::dispatch::Chain;
-use crate::settings;
+use crate::driver::DriverPlatform;
+use crate::settings::DeviceSettings;
 use crate::wrap::UNTRANSLATED_EXTENSIONS;
 
 impl Edits {
-    pub fn are_needed(wrapped: bool) -> bool {
-        wrapped || !settings::get().hide_extensions.is_empty()
+    pub fn are_needed(platform: &DriverPlatform, wrapped: bool) -> bool {
+        wrapped || platform.settings.may_want(|settings| !settings.hide_extensions.is_empty())
     }
 
-    pub fn for_device(chain: &Chain) -> Self {
-        let mut hidden: Vec<_> = settings::get().hide_extensions.iter().map(String::as_str).collect();
+    pub fn for_devices(chain: &Chain, settings: &'static DeviceSettings) -> Self {
+        let mut hidden: Vec<_> = settings.hide_extensions.iter().map(String::as_str).collect();
         if chain.wrapped {
             hidden.extend(UNTRANSLATED_EXTENSIONS);
             hidden.push("cl_khr_icd_unloadable");
@@ -22,7 +23,7 @@ impl Edits {
     }
 
     pub fn for_platform(chain: &Chain) -> Self {
-        let mut edits = Self::for_device(chain);
+        let mut edits = Self::for_devices(chain, &chain.platform.settings);
         if chain.wrapped {
             // Our table is untagged, whichever revision the driver speaks.
             edits.hidden.retain(|name| *name != "cl_khr_icd");

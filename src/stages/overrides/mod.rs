@@ -17,20 +17,22 @@ use crate::api::info::Reply;
 use crate::api::*;
 use crate::dispatch::Stage;
 use crate::dispatch::route::chain_of;
-use crate::settings;
+use crate::driver::DriverPlatform;
 
 /// For a driver that has none. An empty suffix would make ocl-icd send us every vendor's lookups.
 const SUFFIX: &str = "CLSHIM";
 
-pub fn install(table: &mut Table, wrapped: bool) {
+pub fn install(table: &mut Table, platform: &DriverPlatform, wrapped: bool) {
     table.clGetExtensionFunctionAddressForPlatform = clGetExtensionFunctionAddressForPlatform;
-    if Edits::are_needed(wrapped) {
+    if Edits::are_needed(platform, wrapped) {
         table.clGetPlatformInfo = clGetPlatformInfo;
     }
-    if Edits::are_needed(wrapped) || settings::get().device_name.is_some() {
+    if Edits::are_needed(platform, wrapped)
+        || platform.settings.may_want(|settings| settings.device_name.is_some())
+    {
         table.clGetDeviceInfo = clGetDeviceInfo;
     }
-    policy::install(table);
+    policy::install(table, platform);
 }
 
 unsafe extern "C" fn clGetPlatformInfo(
@@ -70,16 +72,15 @@ unsafe extern "C" fn clGetDeviceInfo(
         let chain = chain_of(device)?;
         let below = chain.below(Stage::Overrides).device_info(device, name);
         let reply = Reply::new(room, value, size);
+        let edits = || Edits::for_devices(chain, chain.settings_for(&[device]));
         Ok(match name {
-            CL_DEVICE_NAME if let Some(chosen) = &settings::get().device_name => {
+            CL_DEVICE_NAME if let Some(chosen) = &chain.settings_for(&[device]).device_name => {
                 // The driver is still the judge of the handle.
                 info::bytes(below)?;
                 reply.text(chosen.as_bytes())
             }
-            CL_DEVICE_EXTENSIONS => reply.text(Edits::for_device(chain).text(&info::bytes(below)?)),
-            CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-                reply.list(&Edits::for_device(chain).list(info::list(below)?))
-            }
+            CL_DEVICE_EXTENSIONS => reply.text(edits().text(&info::bytes(below)?)),
+            CL_DEVICE_EXTENSIONS_WITH_VERSION => reply.list(&edits().list(info::list(below)?)),
             _ => reply.pass(below),
         })
     })

@@ -7,11 +7,11 @@ use crate::dispatch::route::chain_of;
 use crate::dispatch::{Chain, Stage};
 use crate::driver::{Description, DriverPlatform};
 use crate::gpu::Backend;
-use crate::settings::{self, Policy};
+use crate::settings::Policy;
 use crate::wrap::platform_for_context;
 
-pub(super) fn install(table: &mut Table) {
-    if settings::get().policy == Policy::Adreno {
+pub(super) fn install(table: &mut Table, platform: &DriverPlatform) {
+    if platform.settings.may_want(|settings| settings.policy == Policy::Adreno) {
         table.clGetDeviceIDs = clGetDeviceIDs;
         table.clCreateContextFromType = clCreateContextFromType;
     }
@@ -19,15 +19,17 @@ pub(super) fn install(table: &mut Table) {
 
 /// Many applications look no further than the first platform, so one whose devices are all hidden is hidden too.
 pub fn shows(platform: &DriverPlatform) -> bool {
-    let shown = settings::get().policy == Policy::All || platform.descriptions().any(is_allowed);
+    let shown = !platform.settings.may_want(|settings| settings.policy == Policy::Adreno)
+        || platform.descriptions().any(|device| is_allowed(platform, device));
     if !shown {
         log::info!("CLSHIM_POLICY=adreno hides {:?}", platform.text(CL_PLATFORM_NAME));
     }
     shown
 }
 
-fn is_allowed(device: Description) -> bool {
-    Backend::for_gpus([device.gpu()]).loads_opencl()
+fn is_allowed(platform: &DriverPlatform, device: Description) -> bool {
+    let backend = Backend::for_gpus([device.gpu()]);
+    backend.loads_opencl() || platform.settings.for_devices(|| vec![device.into()]).policy == Policy::All
 }
 
 fn allowed_devices(chain: &Chain, device_type: u64) -> Result<Vec<Device>, cl_int> {
@@ -37,7 +39,7 @@ fn allowed_devices(chain: &Chain, device_type: u64) -> Result<Vec<Device>, cl_in
         let mut devices = info::handles(|room, out, count| {
             (below.clGetDeviceIDs)(chain.handle(), device_type, room, out, count)
         })?;
-        devices.retain(|&device| is_allowed(Description::of(below, device)));
+        devices.retain(|&device| is_allowed(chain.platform, Description::of(below, device)));
         // A platform with devices has a default one.
         if devices.is_empty()
             && device_type != CL_DEVICE_TYPE_ALL

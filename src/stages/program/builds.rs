@@ -10,9 +10,10 @@ use super::strategy;
 use super::twin::{Plan, Twin};
 use super::{guarded, lifetime, registry};
 use crate::api::*;
-use crate::dispatch::Stage;
 use crate::dispatch::route::chain_of;
+use crate::dispatch::{Chain, Stage};
 use crate::quirks::flags::Step;
+use crate::settings::DeviceSettings;
 
 /// A list that agrees with its count. The driver is left to refuse any other.
 ///
@@ -21,6 +22,24 @@ use crate::quirks::flags::Step;
 unsafe fn well_formed<'a, T>(list: *const T, count: u32) -> Option<&'a [T]> {
     // SAFETY: the caller's promise.
     (list.is_null() == (count == 0)).then(|| unsafe { items(list, count) })
+}
+
+/// The settings of a build for the listed devices, or else for those of its programs.
+///
+/// # Safety
+/// As for [`items`].
+unsafe fn settings(
+    chain: &Chain,
+    programs: &[Program],
+    list: *const Device,
+    count: u32,
+) -> &'static DeviceSettings {
+    // SAFETY: the caller's promise, and the devices are the application's own.
+    unsafe {
+        let devices = well_formed(list, count).unwrap_or_default();
+        let record = programs.iter().find_map(|&program| registry::find(program));
+        record.map_or_else(|| chain.settings_for(devices), |record| record.settings(devices))
+    }
 }
 
 fn is_well_formed((notify, data): Callback) -> bool {
@@ -38,7 +57,8 @@ pub(super) unsafe extern "C" fn clBuildProgram(
     // SAFETY: the arguments are the application's own, but for options that we have edited.
     status(|| unsafe {
         let chain = chain_of(program)?;
-        let options = &Options::new(chain, c_string(options), Step::Compile);
+        let options =
+            &Options::new(chain, settings(chain, &[program], list, count), c_string(options), Step::Compile);
         Ok(match (registry::find(program), well_formed(list, count)) {
             (Some(record), Some(devices)) if is_well_formed((notify, data)) => {
                 serve(&record, &Job { devices, options, headers: None }, (notify, data))
@@ -69,7 +89,8 @@ pub(super) unsafe extern "C" fn clCompileProgram(
     // SAFETY: the arguments are the application's own, but for options that we have edited.
     status(|| unsafe {
         let chain = chain_of(program)?;
-        let options = &Options::new(chain, c_string(options), Step::Compile);
+        let options =
+            &Options::new(chain, settings(chain, &[program], list, count), c_string(options), Step::Compile);
         if let Some(record) = registry::find(program)
             && let Some(devices) = well_formed(list, count)
             && let Some(programs) = well_formed(headers, header_count)
@@ -116,8 +137,8 @@ pub(super) unsafe extern "C" fn clLinkProgram(
     // SAFETY: the arguments are the application's own, but for edited options and twins in their programs' places.
     error.or_report(|| unsafe {
         let chain = chain_of(context)?;
-        let options = Options::new(chain, c_string(options), Step::Link);
         let given = items(inputs, input_count);
+        let options = Options::new(chain, settings(chain, given, list, count), c_string(options), Step::Link);
         let twins: Vec<_> = given.iter().map(|&input| registry::find(input)?.twin()).collect();
         let serving =
             |(&input, twin): (_, &Option<Arc<Twin>>)| twin.as_ref().map_or(input, |t| t.program.handle);

@@ -12,7 +12,7 @@ const CL_DEVICE_OPENCL_C_FEATURES: u32 = 0x106F;
 /// Where the driver's row does not say, it is asked afresh each time, because a driver may load its compiler late.
 pub fn is_clspv(platform: &DriverPlatform) -> bool {
     match platform.quirks.compiler {
-        _ if settings::get().compiler == settings::Compiler::Clspv => true,
+        _ if platform.settings.compiler == settings::Compiler::Clspv => true,
         Compiler::Clspv => true,
         Compiler::Own => false,
         Compiler::Unknown => {

@@ -30,14 +30,14 @@ use self::guard::guarded;
 use crate::api::*;
 use crate::dispatch::install;
 use crate::driver::DriverPlatform;
-use crate::settings::{self, Repair};
+use crate::settings::Repair;
 
 pub fn install(table: &mut Table, platform: &DriverPlatform) {
     use cache::{launches, quiet_points};
 
-    let settings = settings::get();
-    let edits =
-        settings.repair != Repair::Off || settings.drop_options.is_some() || settings.add_options.is_some();
+    let edits = platform.settings.may_want(|settings| {
+        settings.repair != Repair::Off || settings.drop_options.is_some() || settings.add_options.is_some()
+    });
     if edits || cache::is_wanted() {
         install! {
             table,

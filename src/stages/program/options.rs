@@ -11,10 +11,12 @@ use super::guard::guarded;
 use crate::dispatch::Chain;
 use crate::quirks::clspv;
 use crate::quirks::flags::{Step, parse, spell};
-use crate::settings::{self, Repair};
+use crate::settings::{DeviceSettings, Repair};
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Options {
+    /// Those of the devices that the build is for.
+    pub settings: &'static DeviceSettings,
     /// The application's. `None` is a null pointer, which some drivers do not treat as an empty string.
     asked: Option<CString>,
     /// After the user's edits, if any.
@@ -28,16 +30,19 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn new(chain: &Chain, asked: Option<&CStr>, step: Step) -> Self {
-        let edited = guarded(|| Self::edit(chain, asked.unwrap_or_default().to_bytes(), step));
-        Self { asked: asked.map(Into::into), ..edited.unwrap_or_default() }
+    pub fn new(chain: &Chain, settings: &'static DeviceSettings, asked: Option<&CStr>, step: Step) -> Self {
+        let edited = guarded(|| Self::edit(chain, settings, asked.unwrap_or_default().to_bytes(), step));
+        Self { asked: asked.map(Into::into), ..edited.unwrap_or_else(|| Self::unedited(settings)) }
     }
 
-    fn edit(chain: &Chain, asked: &[u8], step: Step) -> Self {
-        let settings = settings::get();
+    fn unedited(settings: &'static DeviceSettings) -> Self {
+        Self { settings, asked: None, meant: None, edited: None, undefined: Vec::new(), for_clspv: false }
+    }
+
+    fn edit(chain: &Chain, settings: &'static DeviceSettings, asked: &[u8], step: Step) -> Self {
         let setting = |text: &Option<OsString>| parse(text.as_deref().unwrap_or_default().as_bytes());
         let for_clspv = settings.repair != Repair::Off && compiler::is_clspv(chain.platform);
-        let mut options = Self { for_clspv, ..Self::default() };
+        let mut options = Self { for_clspv, ..Self::unedited(settings) };
         let given = parse(asked);
 
         let mut flags = given.clone();

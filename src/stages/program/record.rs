@@ -10,6 +10,7 @@ use super::driver_program::{DriverProgram, Site};
 use super::twin::{Origin, Twin};
 use crate::api::*;
 use crate::dispatch::Chain;
+use crate::settings::DeviceSettings;
 
 pub struct Record {
     pub chain: &'static Chain,
@@ -44,6 +45,12 @@ pub struct Built {
 }
 
 impl Record {
+    /// The settings of a build for these devices, or if there are none for all of the program's.
+    pub fn settings(&self, devices: &[Device]) -> &'static DeviceSettings {
+        // SAFETY: the devices are the context's, or ones that the application has named for this driver.
+        unsafe { self.chain.settings_for(if devices.is_empty() { &self.devices } else { devices }) }
+    }
+
     /// # Safety
     /// `program` is a live program of `context`, in `chain`.
     pub unsafe fn new(

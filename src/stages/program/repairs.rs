@@ -10,7 +10,7 @@ use super::twin::{Plan, Twin};
 use super::{compiler, dump};
 use crate::api::*;
 use crate::repair::{self, Declined, Header, Repair, Request};
-use crate::settings::{self, Repair as Policy};
+use crate::settings::Repair as Policy;
 
 /// How many repairs are built after the driver has rejected a source.
 const MAX_RETRIES: usize = 3;
@@ -51,7 +51,7 @@ struct Repairer<'a> {
 
 impl Repairer<'_> {
     fn is_allowed(&self) -> bool {
-        settings::get().repair != Policy::Off && !self.is_past_limit.get()
+        self.job.options.settings.repair != Policy::Off && !self.is_past_limit.get()
     }
 
     fn with_request<R>(&self, ask: impl FnOnce(&Request) -> R) -> R {
@@ -68,7 +68,7 @@ impl Repairer<'_> {
                 options.for_clspv,
             ),
             headers: &headers,
-            repair_unqualified: options.for_clspv || settings::get().repair == Policy::All,
+            repair_unqualified: options.for_clspv || options.settings.repair == Policy::All,
             will_be_linked: self.job.headers.is_some(),
         })
     }
@@ -122,13 +122,13 @@ impl Repairer<'_> {
         let prefaced = self.job.options.prefaced(&repair.source);
         let source = prefaced.as_ref().unwrap_or(&repair.source);
         let program = site.with_source(source).ok()?;
-        dump::repair(self.source, source);
+        dump::repair(self.job.options.settings, self.source, source);
 
         let mut headers = self.job.headers.map(<[_]>::to_vec);
         let mut new_headers = Vec::new();
         for (index, text) in &repair.headers {
             let (header, repaired) = (&mut headers.as_mut()?[*index], site.with_source(text).ok()?);
-            dump::repair(header.text, text);
+            dump::repair(self.job.options.settings, header.text, text);
             header.program = repaired.handle;
             new_headers.push(repaired);
         }

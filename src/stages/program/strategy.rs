@@ -47,7 +47,7 @@ fn beside_other_devices(record: &Record, twin: Option<Arc<Twin>>) -> Plan {
         return Plan::Pass(twin);
     };
     // Binaries cannot take new options, so the build that the cache spared has to be made after all.
-    let options = &Options::new(record.chain, Some(options), Step::Compile);
+    let options = &Options::new(record.chain, record.settings(&[]), Some(options), Step::Compile);
     match from_source(record, &Job { devices: &[], options, headers: None }, false) {
         Plan::Done(CL_SUCCESS, twin) => {
             record.adopt(twin.clone(), &record.devices, options.hidden());

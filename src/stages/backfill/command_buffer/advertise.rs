@@ -6,7 +6,6 @@ use std::sync::Once;
 use crate::api::extensions::Edits;
 use crate::api::info::{NamedVersion, Query, Reply};
 use crate::api::*;
-use crate::settings;
 use crate::stages::backfill::below;
 
 pub const NAME: &str = "cl_khr_command_buffer";
@@ -19,9 +18,8 @@ const CAPABILITY_KERNEL_PRINTF: u64 = 1 << 0;
 const CAPABILITY_DEVICE_SIDE_ENQUEUE: u64 = 1 << 1;
 const CAPABILITY_SIMULTANEOUS_USE: u64 = 1 << 2;
 
-pub fn is_asked_for() -> bool {
+pub fn is_among(names: &[String]) -> bool {
     static COMPLAIN: Once = Once::new();
-    let names = &settings::get().emulate;
     COMPLAIN.call_once(|| {
         for name in names.iter().filter(|name| *name != NAME) {
             log::warn!("{name:?} in CLSHIM_EMULATE is ignored; the accepted value is {NAME}");

@@ -37,8 +37,13 @@ const CL_COMMAND_BUFFER_STATE_RECORDING_KHR: u32 = 0;
 const CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR: u32 = 1;
 
 /// Says whether the extension is emulated.
-pub(super) fn install(table: &mut Table, driver: &Driver, is_listed: impl Fn(&str) -> bool) -> bool {
-    let asked_for = advertise::is_asked_for();
+pub(super) fn install(
+    table: &mut Table,
+    driver: &Driver,
+    emulate: &[String],
+    is_listed: impl Fn(&str) -> bool,
+) -> bool {
+    let asked_for = advertise::is_among(emulate);
     // A driver may have the functions and yet no device that supports them.
     if driver.has(Entry::clCreateCommandBufferKHR) && (!asked_for || is_listed(advertise::NAME)) {
         return false;

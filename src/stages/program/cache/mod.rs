@@ -73,7 +73,7 @@ impl Key {
         let files = inputs::included_files(source, job.options.given(), &environment::options(&environment))?;
         drivers::admits(record, !files.is_empty())?;
         let driver = identity::of_driver(record)?;
-        let policy = (settings::get().repair as u8, job.options.for_clspv, crate::repair::RULES_VERSION);
+        let policy = (job.options.settings.repair as u8, job.options.for_clspv, crate::repair::RULES_VERSION);
         let options = (job.options.asked().to_bytes(), job.options.meant(), job.options.given());
         let parts = (source, options, &files, environment, driver, policy);
         Ok(Self {
