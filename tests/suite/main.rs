@@ -1,6 +1,7 @@
 //! Tests of the built library and command, with a module for each area. See docs/testing.md.
 
 mod abi;
+mod angle;
 mod backfill;
 mod builds;
 mod cache;

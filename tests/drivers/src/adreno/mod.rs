@@ -19,9 +19,13 @@ pub struct Adreno<const MAJOR: u32 = 3, const MINOR: u32 = 1>;
 
 impl<const MAJOR: u32, const MINOR: u32> Driver for Adreno<MAJOR, MINOR> {
     fn call(function: &'static Function, args: &mut [Word]) -> Word {
-        if let Some(failure) = trace_or_fail(function, args) {
-            return failure;
-        }
+        trace_or_fail(function, args).unwrap_or_else(|| Self::serve(function, args))
+    }
+}
+
+impl<const MAJOR: u32, const MINOR: u32> Adreno<MAJOR, MINOR> {
+    /// Serves a call that is neither traced nor made to fail: one that a driver in front of this one makes.
+    pub fn serve(function: &'static Function, args: &mut [Word]) -> Word {
         match function.name {
             "clGetPlatformIDs" => answer_list(args, &[PLATFORM]),
             "clGetExtensionFunctionAddress" => extension_function::<Self>(&args[0].text()).into(),
