@@ -23,10 +23,13 @@ pub enum Assumption {
     Macro { name: String, defined: bool },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
     /// Unqualified pointers are generic, not private.
     pub has_generic: bool,
+    pub has_double: bool,
+    /// `1.0` is a `double`, not a `float`.
+    pub has_double_literals: bool,
     pub repair_unqualified: bool,
     pub will_be_linked: bool,
 }
@@ -63,7 +66,13 @@ impl Dialect {
             prelude.set(operand, letter == b'D');
         }
         let Request { repair_unqualified, will_be_linked, .. } = *request;
-        Ok((Self { has_generic, repair_unqualified, will_be_linked }, prelude.0))
+        let has_double = on_device("cl_khr_fp64").is_some();
+        let has_double_literals =
+            has_double && !words.iter().any(|word| word.value == b"-cl-single-precision-constant");
+        Ok((
+            Self { has_generic, has_double, has_double_literals, repair_unqualified, will_be_linked },
+            prelude.0,
+        ))
     }
 }
 

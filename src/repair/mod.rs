@@ -22,10 +22,12 @@ mod plan;
 mod preprocess;
 mod request;
 mod rewrite;
+mod rules;
 mod scan;
 mod solve;
 mod spell;
 mod token;
+mod tree;
 
 pub use options::{BuildOption, option_values, split_options};
 pub use outcome::{Declined, Edit, Limit, Location, Repair};

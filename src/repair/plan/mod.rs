@@ -288,7 +288,7 @@ impl Planner<'_> {
     }
 }
 
-fn change(token: u32, side: Side, pieces: Vec<Piece>, reason: String) -> Change {
+pub fn change(token: u32, side: Side, pieces: Vec<Piece>, reason: String) -> Change {
     Change { token, side, pieces, reason, comma: NONE }
 }
 

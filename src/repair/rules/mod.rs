@@ -1,0 +1,29 @@
+//! The rules that read the typed tree: one file for each, and one row in [`RULES`].
+
+#![allow(dead_code)] // Until the loop over rules has landed.
+
+mod access_qualifiers;
+mod edits;
+
+use super::outcome::Stop;
+use super::tree::Tree;
+pub use edits::Edits;
+
+pub struct Rule {
+    pub when: When,
+    /// Plans no edits where it has nothing to mend, or cannot tell what was meant.
+    pub run: fn(&Tree, &mut Edits) -> Result<(), Stop>,
+}
+
+#[derive(Clone, Copy)]
+pub enum When {
+    /// Once any driver has rejected the source.
+    Rejected,
+    /// The same, but only on Clspv or on request: on other drivers, programs count on the failure.
+    RejectedByClspv,
+    /// On Clspv, for valid source. It is analysed before its first build only if the quick scan says so.
+    BeforeClspv { scan: fn(&[u8]) -> bool },
+}
+
+/// In the order in which they run. Each reads the result of those before it.
+pub const RULES: &[Rule] = &[Rule { when: When::Rejected, run: access_qualifiers::run }];
