@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use test_support::{Deployment, Outcome, Sandbox, driver, library, ocl_icd, shared_object};
+use test_support::{Deployment, Outcome, RUSTICL, Sandbox, driver, library, ocl_icd, shared_object};
 
 const NO_PLATFORM: &str = "error -1001\n";
 
@@ -172,5 +172,16 @@ fn a_table_keeps_the_functions_that_are_newer_than_its_platform() {
     for sandbox in Sandbox::each_deployment().chain([Sandbox::new(Deployment::OclIcd)]) {
         let clover = sandbox.driver("libMesaOpenCL.so.1").env("LP_CL", "1");
         clover.run("platforms", &["compile_and_link"]).prints("OpenCL 1.1\n");
+    }
+}
+
+#[test]
+fn one_spare_file_descriptor_is_enough_to_start_a_driver() {
+    for sandbox in Sandbox::each_route().into_iter().chain([Sandbox::new(Deployment::OclIcd)]) {
+        // ocl-icd holds its vendors folder open meanwhile, so it is given the library itself.
+        let above = if sandbox.deployment == Deployment::Icd { library() } else { RUSTICL.into() };
+        let sandbox = sandbox.driver(RUSTICL).env("OCL_ICD_VENDORS", above);
+        let sandbox = sandbox.under(&["sh", "-c", r#"ulimit -n 4 && exec "$0" "$@""#]);
+        names(&sandbox).prints("rusticl\n");
     }
 }
