@@ -6,6 +6,7 @@ use super::elf::Object;
 use super::library::{Library, is_ours};
 use super::memory::read_words;
 use crate::api::*;
+use crate::quirks::Quirks;
 
 /// What a cl_khr_icd 2.0 driver keeps in its table's first slot, in place of functions.
 const ICD2_TAG: usize =
@@ -40,13 +41,14 @@ impl Dispatch {
         dispatch.code().map(|_| dispatch)
     }
 
-    /// A table has no length. It has the slots of the version that its platform reports, and often more: Mesa's Clover
-    /// reports 1.1 and links programs. Applications call those functions under other loaders.
-    pub fn read_rest(&mut self, version: Version) {
+    /// A table has no length. It has the slots of the version that its platform reports, and what follows them may be
+    /// any other pointers of the driver's, unless its row says that it goes on.
+    pub fn read_rest(&mut self, version: Version, quirks: &Quirks) {
         let (Some(code), Self::Table { address, slots }) = (self.code(), self) else { return };
         let Some(promised) = read_words(*address, length_in(version)) else { return };
         *slots = promised;
-        for later in RECOGNISABLE.into_iter().filter(|&later| later > version) {
+        for later in RECOGNISABLE.into_iter().filter(|&later| quirks.table_outruns_version && later > version)
+        {
             match read_words(*address, length_in(later)) {
                 Some(longer) if are_slots(&longer[slots.len()..], &code) => *slots = longer,
                 _ => break,
@@ -84,12 +86,12 @@ fn are_slots(words: &[usize], code: &Object) -> bool {
 mod tests {
     use super::*;
 
-    /// How many slots are read from a 1.2 driver's table, when `after` follows it in memory.
+    /// How many slots are read from a table that outruns its version, 1.2, when `after` follows it in memory.
     fn length_read(after: impl Fn(usize) -> usize) -> usize {
         let table = (0..length_in(Version::new(1, 2))).map(|_| libc::getpid as *const () as usize);
         let memory: Vec<_> = table.chain((0..DISPATCH_SLOTS).map(after)).collect();
         let mut dispatch = Dispatch::Table { address: memory.as_ptr() as usize, slots: memory[..2].to_vec() };
-        dispatch.read_rest(Version::new(1, 2));
+        dispatch.read_rest(Version::new(1, 2), Quirks::of("Clover", ""));
         Entry::ALL.iter().rposition(|&entry| dispatch.function(entry).is_some()).unwrap() + 1
     }
 

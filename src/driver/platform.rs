@@ -47,7 +47,7 @@ impl DriverPlatform {
         platform.version = Version::parse(&version).unwrap_or(Version::OLDEST).max(Version::OLDEST);
 
         if let Some(dispatch) = &mut dispatch {
-            dispatch.read_rest(platform.version);
+            dispatch.read_rest(platform.version, platform.quirks);
             platform.dispatch_table = address;
         }
         platform.gather(dispatch.as_ref());

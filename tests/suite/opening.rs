@@ -185,3 +185,12 @@ fn one_spare_file_descriptor_is_enough_to_start_a_driver() {
         names(&sandbox).prints("rusticl\n");
     }
 }
+
+#[test]
+fn private_functions_after_an_old_table_are_not_taken_for_slots() {
+    for sandbox in Sandbox::each_route() {
+        let sandbox =
+            sandbox.driver(driver("mock_icd")).env("MOCK_VERSION", "1.1").env("MOCK_AFTER_TABLE", "1");
+        names(&sandbox).prints("mock_icd\n");
+    }
+}

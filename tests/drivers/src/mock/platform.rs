@@ -8,7 +8,7 @@ use super::{Mock, objects};
 use crate::answer::answer_list;
 use crate::constants::*;
 use crate::switches::{parse_version, switch};
-use crate::{Driver, FUNCTIONS, Function, Version, Word, icd, symbol};
+use crate::{Driver, FUNCTIONS, Function, Version, Word, die, icd, symbol};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -87,14 +87,21 @@ fn entry(function: &Function) -> usize {
     if setting_has("MISSING", function.name) { 0 } else { Mock::entry(function) }
 }
 
-/// Only as long as its version needs, and ending at a page that cannot be read.
+extern "C" fn private_function() {
+    die(format_args!("what follows its table was called"));
+}
+
+/// Only as long as its version needs. Next comes a page that cannot be read or, with `MOCK_AFTER_TABLE`, pointers to
+/// a private function.
 static TABLE: LazyLock<usize> = LazyLock::new(|| {
     let mut table = icd::table(|function| if setting_has("MISSING", "table") { 0 } else { entry(function) });
     if style() == Style::Icd2 {
         icd::TAGGED_SLOTS.into_iter().for_each(|slot| table[slot] = icd::TAG);
     }
     let newer = FUNCTIONS.iter().filter(|function| function.node > Some(*VERSION));
-    let slots = &table[..newer.filter_map(|function| function.slot).min().unwrap_or(icd::SLOTS)];
+    let length = newer.filter_map(|function| function.slot).min().unwrap_or(icd::SLOTS);
+    table[length..].fill(private_function as *const () as usize);
+    let slots = if setting("AFTER_TABLE").is_some() { &table[..] } else { &table[..length] };
     const PAGE: usize = 1 << 16;
     // SAFETY: the mapping is new, and only its own first half is made writable.
     let end = unsafe {
