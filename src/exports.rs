@@ -17,7 +17,7 @@ macro_rules! export {
                 std::hint::cold_path();
                 return fail!(kind $(, $argument)*);
             }
-            let function = loader::entrance(Entry::$name);
+            let function = loader::EXPORTS.get(Entry::$name);
             // SAFETY: the slot has this signature, and the arguments are the application's own.
             unsafe { function.typed::<unsafe extern "C" fn($($type),*) -> $result>()($($argument),*) }
         }

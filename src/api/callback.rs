@@ -3,9 +3,8 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::*;
+use crate::sync::Mutex;
 
 /// Empty once the callback has run.
 type Loan<T> = Mutex<Option<T>>;
@@ -18,13 +17,21 @@ pub fn is_due(code: cl_int) -> bool {
     )
 }
 
-/// Makes a call that registers a callback. If the driver refuses it, `contents` are dropped.
+/// Whether `code` says that the driver turned the call away before it began any work.
+fn is_refusal(code: cl_int) -> bool {
+    let is_about_an_argument = (CL_INVALID_DEVICE_QUEUE..=CL_INVALID_VALUE).contains(&code);
+    is_about_an_argument
+        || matches!(code, CL_COMPILER_NOT_AVAILABLE | CL_LINKER_NOT_AVAILABLE | CL_OUT_OF_HOST_MEMORY)
+}
+
+/// Makes a call that registers a callback. If the driver refuses it, `contents` are dropped. After any other failure
+/// the driver may still call, so they are kept, for ever if need be.
 pub fn lend<T>(contents: T, register: impl FnOnce(*mut c_void) -> cl_int) -> cl_int {
     let loan = Arc::new(Loan::new(Some(contents)));
     let lent = Arc::into_raw(loan.clone());
     let code = register(lent.cast_mut().cast());
     // Some drivers call back before they refuse the arguments.
-    if !is_due(code) && loan.lock().is_some() {
+    if is_refusal(code) && loan.lock().is_some() {
         // SAFETY: the callback will never run, so the driver's count is ours again.
         drop(unsafe { Arc::from_raw(lent) });
     }
@@ -52,7 +59,7 @@ mod tests {
         let contents = Rc::new(());
         // SAFETY: each loan below is redeemed at most once.
         let call_back = |lent| drop(unsafe { redeem::<Rc<()>>(lent) });
-        for code in [CL_SUCCESS, CL_BUILD_PROGRAM_FAILURE, CL_INVALID_VALUE] {
+        for code in [CL_SUCCESS, CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES, -9999, CL_INVALID_VALUE] {
             lend(contents.clone(), |lent| {
                 call_back(lent);
                 assert_eq!(Rc::strong_count(&contents), 1);

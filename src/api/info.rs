@@ -86,6 +86,25 @@ pub fn handles<H: Answer>(ask: impl Fn(u32, *mut H, *mut u32) -> cl_int) -> Resu
     Ok(handles)
 }
 
+/// Lets the driver fill a list of handles in the manner of `clGetDeviceIDs`, and gives what it wrote.
+///
+/// # Safety
+/// `out` is null or has `room` places, which outlive `'a`; `count` is null or writable.
+pub unsafe fn filled<'a, H>(
+    (room, out, count): (u32, *mut H, *mut u32),
+    fill: impl FnOnce(*mut u32) -> cl_int,
+) -> Result<&'a mut [H], cl_int> {
+    // With nowhere to put handles, the driver must see the arguments as they are.
+    if out.is_null() {
+        return check(fill(count)).map(|()| &mut [][..]);
+    }
+    let mut own_count = 0;
+    let count = if count.is_null() { &raw mut own_count } else { count };
+    check(fill(count))?;
+    // SAFETY: the driver has written the count, and that many handles if there was room.
+    Ok(unsafe { std::slice::from_raw_parts_mut(out, room.min(*count) as usize) })
+}
+
 /// Answers in the manner of `clGetDeviceIDs`, with the error `none` when there is nothing to list.
 ///
 /// # Safety

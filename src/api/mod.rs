@@ -9,6 +9,7 @@ pub mod info;
 mod list;
 mod missing;
 pub mod object;
+pub mod properties;
 pub(crate) mod signatures;
 mod table;
 mod types;
@@ -16,6 +17,7 @@ mod version;
 
 pub use constants::*;
 pub(crate) use list::for_each_entry_point;
+pub(crate) use signatures::entry_point;
 pub use table::{DISPATCH_SLOTS, Entry, Function, Router, Table};
 pub(crate) use table::{fail, subject};
 pub use types::*;

@@ -1,4 +1,4 @@
-//! Each entry point's parameter types by name, for `hook!`.
+//! Writing an entry point's function without writing its signature.
 
 #![allow(dead_code, reason = "only some entry points are hooked")]
 
@@ -20,6 +20,30 @@ macro_rules! define_signatures {
 }
 
 for_each_entry_point!(define_signatures);
+
+/// Defines a function for an entry point, with the signature that the list gives it.
+///
+/// The closure gets the arguments, under the list's names. An `Err` reaches the application as that function reports
+/// errors. The body is unsafe code, and may trust the arguments as far as the specification lets a driver trust them.
+macro_rules! entry_point {
+    ($(#[$attribute:meta])* $name:ident, |$($argument:ident),*| $body:expr) => {
+        $(#[$attribute])*
+        #[allow(non_snake_case, unused_unsafe, reason = "names follow the C API, and some bodies are safe")]
+        pub(crate) unsafe extern "C" fn $name(
+            $($argument: $crate::api::signatures::$name::$argument),*
+        ) -> $crate::api::signatures::$name::Output {
+            const _: () = assert!(
+                $crate::api::signatures::agree($crate::api::signatures::$name::NAMES, stringify!($($argument)*)),
+                "the arguments are not in the list's order"
+            );
+            // SAFETY: an entry point's caller keeps the specification's rules for it.
+            let attempt = || -> Result<_, $crate::api::cl_int> { unsafe { $body } };
+            attempt().unwrap_or_else(|code| $crate::api::fail!(code $(, $argument)*))
+        }
+    };
+}
+
+pub(crate) use entry_point;
 
 /// Whether two lists of names are the same, wherever their lines break.
 pub const fn agree(one: &str, other: &str) -> bool {

@@ -1,4 +1,4 @@
-//! The C types of the API. Each has the layout of its C twin and says, by being a type of its own, how it travels.
+//! The C types of the API. Each has C's layout, and is a type of its own where wrapping must treat it differently.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::{ptr, slice};
@@ -51,7 +51,7 @@ impl ErrorOut {
     }
 
     pub fn set(self, code: cl_int) {
-        // SAFETY: the type's invariant.
+        // SAFETY: whoever made this promised that it is null or writable.
         if let Some(slot) = unsafe { self.0.as_mut() } {
             *slot = code;
         }
@@ -77,6 +77,10 @@ pub fn created<R>(create: impl FnOnce(ErrorOut) -> R) -> Result<R, cl_int> {
 /// Turns a returned code into a `Result`.
 pub fn check(code: cl_int) -> Result<(), cl_int> {
     if code == CL_SUCCESS { Ok(()) } else { Err(code) }
+}
+
+pub fn require(condition: bool, error: cl_int) -> Result<(), cl_int> {
+    if condition { Ok(()) } else { Err(error) }
 }
 
 /// Runs `attempt` for a function that returns its code.

@@ -1,9 +1,7 @@
 //! The tables that a call passes through on its way to one platform.
 
 use std::ptr;
-use std::sync::OnceLock;
 
-use super::implied;
 use crate::api::*;
 use crate::driver::{Description, DriverPlatform};
 use crate::settings::DeviceSettings;
@@ -39,26 +37,29 @@ pub struct Chain {
     pub wrapped: bool,
     /// What this chain's objects begin with, if they can be dispatched on.
     pub first_word: Option<usize>,
-    /// The platform's wrapper, which cannot be made until the chain has an address.
-    pub wrapper: OnceLock<Platform>,
+    handle: Platform,
+    /// The chain that was made before this one.
+    pub(super) older: Option<&'static Chain>,
 }
 
 impl Chain {
-    /// Stacks the stages on `bottom`; `install` replaces the slots that a stage cares about.
+    /// Stacks the stages on `bottom`; `install` replaces the slots that a stage cares about. `wrapper` is the
+    /// platform's handle if the chain wraps.
     pub fn new(
         platform: &'static DriverPlatform,
-        wrapped: bool,
+        wrapper: Option<Platform>,
         bottom: Table,
         install: impl Fn(Stage, &mut Table),
-    ) -> &'static Self {
+    ) -> &'static mut Self {
         let chain = Box::leak(Box::new(Self {
             dispatch: [Function::of(from_the_future as *const ()); PADDED_SLOTS],
             driver: platform.table.clone(),
             tables: std::array::from_fn(|_| bottom.clone()),
             platform,
-            wrapped,
+            wrapped: wrapper.is_some(),
             first_word: platform.dispatch_table,
-            wrapper: OnceLock::new(),
+            handle: wrapper.unwrap_or(platform.handle),
+            older: None,
         }));
         for stage in STAGES {
             let mut table = chain.below(stage).clone();
@@ -68,11 +69,10 @@ impl Chain {
         for &entry in &Entry::ALL[..DISPATCH_SLOTS] {
             chain.dispatch[entry as usize] = chain.top()[entry];
         }
-        if !wrapped {
-            return chain;
+        if chain.wrapped {
+            chain.first_word = Some(ptr::from_ref(chain) as usize);
         }
-        chain.first_word = Some(ptr::from_ref(chain) as usize);
-        implied::enlist(chain)
+        chain
     }
 
     pub fn top(&self) -> &Table {
@@ -81,6 +81,11 @@ impl Chain {
 
     pub fn below(&self, stage: Stage) -> &Table {
         &self.tables[stage as usize]
+    }
+
+    /// The table that `stage` made, through which one of its functions may use another.
+    pub fn above(&self, stage: Stage) -> &Table {
+        &self.tables[stage as usize + 1]
     }
 
     /// The settings of work that concerns these devices, or if there are none the whole platform.
@@ -95,6 +100,6 @@ impl Chain {
 
     /// The platform's handle as applications see it.
     pub fn handle(&self) -> Platform {
-        self.wrapper.get().copied().unwrap_or(self.platform.handle)
+        self.handle
     }
 }

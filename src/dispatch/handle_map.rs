@@ -1,4 +1,4 @@
-//! HandleMap about objects, found by handle without a lock, and kept for as long as the application holds the object.
+//! The way to attach state to an object: found by handle without a lock, and kept while the application holds the object.
 //!
 //! It is a hash trie. Nodes are never unlinked, only vacated and taken again, so a reader needs no protection.
 
@@ -19,7 +19,7 @@ struct Node<T> {
     handle: AtomicUsize,
     references: AtomicUsize,
     children: [Branch<T>; 1 << BRANCH_BITS],
-    note: T,
+    state: T,
 }
 
 pub struct HandleMap<T> {
@@ -59,10 +59,10 @@ impl<T: Default> HandleMap<T> {
 
     #[inline(always)]
     pub fn find(&self, handle: usize) -> Option<&T> {
-        self.node(handle).map(|node| &node.note)
+        self.node(handle).map(|node| &node.state)
     }
 
-    /// The note for an object that has just been made, and so has one reference.
+    /// The state of an object that has just been made, and so has one reference.
     pub fn enter(&self, handle: usize) -> &T {
         let node = self.node(handle).unwrap_or_else(|| {
             let mut path = Path::to(handle);
@@ -73,7 +73,11 @@ impl<T: Default> HandleMap<T> {
             node
         });
         node.references.store(1, Relaxed);
-        &node.note
+        &node.state
+    }
+
+    pub fn references(&self, handle: usize) -> usize {
+        self.node(handle).map_or(0, |node| node.references.load(Relaxed))
     }
 
     #[inline(always)]
@@ -83,12 +87,12 @@ impl<T: Default> HandleMap<T> {
         }
     }
 
-    /// With the last reference, has `clear` empty the note. This must come before the driver's release, after
+    /// With the last reference, has `clear` empty the state. This must come before the driver's release, after
     /// which the handle may be given to another thread's new object.
     #[inline(always)]
     pub fn release(&self, handle: usize, clear: impl FnOnce(&T)) {
         if let Some(node) = self.node(handle).filter(|node| node.references.fetch_sub(1, AcqRel) == 1) {
-            clear(&node.note);
+            clear(&node.state);
             node.handle.store(VACANT, Release);
         }
     }
@@ -103,38 +107,38 @@ mod tests {
     }
 
     #[test]
-    fn threads_find_their_own_notes_until_the_last_release() {
-        let notes = &HandleMap::<AtomicUsize>::new();
-        let note = |handle| notes.find(handle).map(|note| note.load(Relaxed));
+    fn threads_find_their_own_state_until_the_last_release() {
+        let map = &HandleMap::<AtomicUsize>::new();
+        let state = |handle| map.find(handle).map(|state| state.load(Relaxed));
         std::thread::scope(|scope| {
             for thread in 1..=4 {
                 scope.spawn(move || {
                     let handles = (0..5000).map(|n| n * 64 + thread);
                     for _ in 0..3 {
                         for handle in handles.clone() {
-                            assert_eq!(notes.enter(handle).swap(!handle, Relaxed), 0);
-                            notes.retain(handle);
+                            assert_eq!(map.enter(handle).swap(!handle, Relaxed), 0);
+                            map.retain(handle);
                         }
                         for handle in handles.clone() {
-                            notes.release(handle, |_| panic!("a reference is left"));
-                            assert_eq!(note(handle), Some(!handle));
-                            notes.release(handle, |note| note.store(0, Relaxed));
-                            assert_eq!(note(handle), None);
+                            map.release(handle, |_| panic!("a reference is left"));
+                            assert_eq!(state(handle), Some(!handle));
+                            map.release(handle, |state| state.store(0, Relaxed));
+                            assert_eq!(state(handle), None);
                         }
                     }
                 });
             }
         });
-        assert_eq!(note(0), None);
+        assert_eq!(state(0), None);
     }
 
     #[test]
     fn memory_follows_the_live_objects_and_not_the_handles_ever_seen() {
-        let notes = HandleMap::<AtomicUsize>::new();
+        let map = HandleMap::<AtomicUsize>::new();
         for handle in 1..200_000 {
-            notes.enter(handle * 16);
-            notes.release(handle * 16, |_| {});
+            map.enter(handle * 16);
+            map.release(handle * 16, |_| {});
         }
-        assert_eq!(nodes(&notes.roots), 1 << ROOT_BITS);
+        assert_eq!(nodes(&map.roots), 1 << ROOT_BITS);
     }
 }

@@ -6,27 +6,14 @@
 /// hook!(clFlush, |chain, queue| Ok((chain.below(Stage::Program).clFlush)(queue)));
 /// ```
 ///
-/// The closure gets the call's chain and then the arguments, under the list's names. An `Err` reaches the application
-/// as that function reports errors. The body is unsafe code, and may trust the arguments as far as the specification
-/// lets a driver trust them.
+/// The closure gets the call's chain and then the arguments, under the list's names. The rest is as for `entry_point!`:
+/// an `Err` reaches the application as that function reports errors, and the body is unsafe code.
 macro_rules! hook {
     ($(#[$attribute:meta])* $name:ident, |$chain:tt $(, $argument:ident)*| $body:expr) => {
-        $(#[$attribute])*
-        #[allow(non_snake_case, unused_unsafe, reason = "names follow the C API, and some bodies are safe")]
-        pub(crate) unsafe extern "C" fn $name(
-            $($argument: $crate::api::signatures::$name::$argument),*
-        ) -> $crate::api::signatures::$name::Output {
-            const _: () = assert!(
-                $crate::api::signatures::agree($crate::api::signatures::$name::NAMES, stringify!($($argument)*)),
-                "the arguments are not in the list's order"
-            );
-            // SAFETY: an entry point's caller keeps the specification's rules for it.
-            let attempt = || -> Result<_, $crate::api::cl_int> { unsafe {
-                let $chain = $crate::dispatch::route::chain_of_call!($name $(, $argument)*)?;
-                $body
-            } };
-            attempt().unwrap_or_else(|code| $crate::api::fail!(code $(, $argument)*))
-        }
+        $crate::api::entry_point!($(#[$attribute])* $name, |$($argument),*| {
+            let $chain = $crate::dispatch::route::chain_of_call!($name $(, $argument)*)?;
+            $body
+        });
     };
 }
 

@@ -1,32 +1,23 @@
 //! The chain that a call is meant for when it names no platform.
 //!
-//! A context may be made from a type alone. Nothing in that call says whose table it came through, so the way in notes
-//! the chain for the stages below.
+//! A context may be made from a type alone. Nothing in that call says whose table it came through, so the function that it
+//! reaches first records the chain for the stages below.
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Chain;
+use super::chain::Chain;
 use crate::api::*;
+use crate::sync::OnceLock;
 
 thread_local! {
     static IMPLIED: Cell<Option<&'static Chain>> = const { Cell::new(None) };
 }
 
-impl Chain {
-    /// The chain that the current call is meant for, if it names no platform.
-    pub fn implied() -> Option<&'static Self> {
-        IMPLIED.get()
-    }
-
-    pub fn imply<R>(&'static self, call: impl FnOnce(&Table) -> R) -> R {
-        let outer = IMPLIED.replace(Some(self));
-        let result = call(self.top());
-        IMPLIED.set(outer);
-        result
-    }
+/// The chain through whose table the current call came, if it names no platform.
+pub(super) fn chain() -> Option<&'static Chain> {
+    IMPLIED.get()
 }
 
 type ContextFromType = unsafe extern "C" fn(
@@ -68,8 +59,14 @@ unsafe extern "C" fn from_type<const NUMBER: usize>(
     user_data: *mut c_void,
     error: ErrorOut,
 ) -> Context {
-    // SAFETY: the arguments are the application's own.
-    NUMBERED[NUMBER].wait().imply(|table| unsafe {
-        (table.clCreateContextFromType)(properties, device_type, notify, user_data, error)
+    error.or_report(|| {
+        let chain = *NUMBERED[NUMBER].get().ok_or(CL_INVALID_PLATFORM)?;
+        let outer = IMPLIED.replace(Some(chain));
+        // SAFETY: the call goes on unchanged to the function that the dispatch table would have held.
+        let context = unsafe {
+            (chain.top().clCreateContextFromType)(properties, device_type, notify, user_data, error)
+        };
+        IMPLIED.set(outer);
+        Ok(context)
     })
 }

@@ -1,28 +1,144 @@
-//! Finding the chain that a handle belongs to.
+//! Finding the chain that a call is for.
 
-use std::sync::OnceLock;
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 
+use super::chain::{Chain, Stage};
+use super::{arena, implied};
 use crate::api::*;
-use crate::dispatch::{Chain, Stage};
-use crate::wrap::Wrapper;
 
-static PASSED_THROUGH: OnceLock<Vec<&'static Chain>> = OnceLock::new();
+struct ChainCell(AtomicPtr<Chain>);
 
-/// Names the chains whose drivers' own handles are in use. If there are several, all must be dispatchable.
-pub fn pass_through(chains: Vec<&'static Chain>) {
-    PASSED_THROUGH.get_or_init(|| chains);
+impl ChainCell {
+    const fn new() -> Self {
+        Self(AtomicPtr::new(ptr::null_mut()))
+    }
+
+    #[inline(always)]
+    fn get(&self) -> Option<&'static Chain> {
+        // SAFETY: only chains are stored, and they are never freed.
+        unsafe { self.0.load(Acquire).as_ref() }
+    }
+
+    fn set(&self, chain: Option<&'static Chain>) {
+        self.0.store(chain.map_or(ptr::null_mut(), |chain| ptr::from_ref(chain).cast_mut()), Release);
+    }
 }
 
-pub fn passed_through() -> &'static [&'static Chain] {
-    PASSED_THROUGH.get().map_or(&[], Vec::as_slice)
+const BUCKET_BITS: u32 = 8;
+
+static NEWEST: ChainCell = ChainCell::new();
+/// Set while the process has just one chain.
+static ONLY: ChainCell = ChainCell::new();
+/// What a call means if it names no platform.
+static DEFAULT: ChainCell = ChainCell::new();
+/// Whether drivers' own handles are in use, and all of them begin with a pointer.
+static MAY_READ_FIRST_WORD: AtomicBool = AtomicBool::new(false);
+/// Each chain at the hash of its first word, unless an older one is there.
+static BUCKETS: [ChainCell; 1 << BUCKET_BITS] = [const { ChainCell::new() }; _];
+
+#[inline(always)]
+fn bucket(first_word: usize) -> &'static ChainCell {
+    &BUCKETS[((first_word as u32).wrapping_mul(0x9E37_79B9) >> (u32::BITS - BUCKET_BITS)) as usize]
+}
+
+/// Makes a chain known, before it has given out a handle. Calls must not overlap.
+pub fn add(chain: &'static mut Chain) -> &'static Chain {
+    chain.older = NEWEST.get();
+    let chain = if chain.wrapped { implied::enlist(chain) } else { chain };
+    if let Some(vacant) = chain.first_word.map(bucket).filter(|bucket| bucket.get().is_none()) {
+        vacant.set(Some(chain));
+    }
+    NEWEST.set(Some(chain));
+    let all_dispatch = chains().all(|chain| chain.first_word.is_some());
+    MAY_READ_FIRST_WORD.store(all_dispatch && passed_through().next().is_some(), Release);
+    ONLY.set(chain.older.is_none().then_some(chain));
+    chain
+}
+
+/// The process's chains, newest first.
+pub fn chains() -> impl Iterator<Item = &'static Chain> {
+    std::iter::successors(NEWEST.get(), |chain| chain.older)
+}
+
+fn passed_through() -> impl Iterator<Item = &'static Chain> {
+    chains().filter(|chain| !chain.wrapped)
+}
+
+pub(super) fn only_chain() -> Option<&'static Chain> {
+    ONLY.get()
+}
+
+pub fn set_default(chain: Option<&'static Chain>) {
+    DEFAULT.set(chain);
+}
+
+pub fn default_chain() -> Result<&'static Chain, cl_int> {
+    DEFAULT.get().ok_or(CL_INVALID_PLATFORM)
+}
+
+/// Whether a value is a handle that this copy of clshim has made.
+pub fn is_our_handle(value: usize) -> bool {
+    arena::at(value).is_some()
+}
+
+/// The usual cases of [`chain_of`], in a few loads and with no call. `None` means only "take the long way".
+///
+/// # Safety
+/// As for [`chain_of`].
+#[inline(always)]
+pub unsafe fn quickly(kind: Kind, handle: usize) -> Option<&'static Chain> {
+    if handle == 0 || kind == Platform::KIND {
+        return None;
+    }
+    ONLY.get().or_else(|| {
+        if !MAY_READ_FIRST_WORD.load(Acquire) {
+            return arena::in_first_block(handle)?.chain();
+        }
+        // SAFETY: the handle is a real one, and every chain's handles begin with a pointer.
+        let word = unsafe { *(handle as *const usize) };
+        bucket(word).get().filter(|chain| chain.first_word == Some(word))
+    })
+}
+
+/// `extern "C"` for the same reason as [`Router::resolve`].
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn search(kind: Kind, handle: usize) -> Option<&'static Chain> {
+    if let Some(slot) = arena::at(handle) {
+        return slot.chain();
+    }
+    match passed_through().count() {
+        _ if handle == 0 => None,
+        _ if kind == Platform::KIND => passed_through().find(|chain| chain.handle().0 == handle),
+        1 => passed_through().next(),
+        _ if MAY_READ_FIRST_WORD.load(Acquire) => {
+            // SAFETY: as in `quickly`.
+            let word = unsafe { *(handle as *const usize) };
+            passed_through().filter(|chain| chain.first_word == Some(word)).last()
+        }
+        _ => None,
+    }
+}
+
+/// The chain that a handle belongs to, or the error for an invalid one of its type.
+///
+/// # Safety
+/// `handle` is null or was once given out by OpenCL. A platform may be any value, since it is not read.
+#[inline(always)]
+pub unsafe fn chain_of<const KIND: Kind>(handle: Handle<KIND>) -> Result<&'static Chain, cl_int> {
+    // SAFETY: the caller's promise.
+    unsafe { chain_of_subject(handle.handle()) }
 }
 
 /// # Safety
-/// `handle` is null or was once given out by OpenCL.
-#[inline]
-pub unsafe fn chain_of<const KIND: Kind>(handle: Handle<KIND>) -> Result<&'static Chain, cl_int> {
+/// As for [`chain_of`].
+#[inline(always)]
+pub unsafe fn chain_of_subject(subject: Option<(Kind, usize)>) -> Result<&'static Chain, cl_int> {
+    let (kind, handle) = subject.ok_or(CL_INVALID_OPERATION)?;
     // SAFETY: the caller's promise.
-    unsafe { chain_of_any(KIND, handle.0) }
+    unsafe { quickly(kind, handle).or_else(|| search(kind, handle)) }.ok_or(kind)
 }
 
 /// The table that `stage` stands on, in the chain of `handle`.
@@ -36,49 +152,8 @@ pub unsafe fn below<const KIND: Kind>(stage: Stage, handle: Handle<KIND>) -> Res
 }
 
 /// # Safety
-/// As for [`chain_of`].
-#[inline]
-pub unsafe fn chain_of_any(kind: Kind, handle: usize) -> Result<&'static Chain, cl_int> {
-    if let Some(chain) = Wrapper::chain_at(handle) {
-        return Ok(chain);
-    }
-    let found = match passed_through() {
-        _ if handle == 0 => None,
-        all if kind == Platform::KIND => all.iter().find(|chain| chain.platform.handle.0 == handle),
-        [] => None,
-        [only] => Some(only),
-        several => {
-            // SAFETY: every driver whose handles are about is dispatchable, so this one begins with a pointer.
-            let table = unsafe { *(handle as *const usize) };
-            several.iter().find(|chain| chain.first_word == Some(table))
-        }
-    };
-    found.copied().ok_or(kind)
-}
-
-/// The chain that a call is for, given its name and arguments.
-macro_rules! chain_of_call {
-    (clCreateContext, $properties:ident, $count:ident, $devices:ident $(, $rest:ident)*) => {
-        match $crate::wrap::context_platform($properties) {
-            Some(platform) => $crate::dispatch::route::chain_of(platform),
-            None => $crate::dispatch::route::chain_of_first($devices, $count),
-        }
-    };
-    (clCreateContextFromType, $properties:ident $(, $rest:ident)*) => {
-        $crate::dispatch::route::chain_of($crate::wrap::platform_for_context($properties))
-    };
-    (clWaitForEvents, $count:ident, $events:ident) => {
-        $crate::dispatch::route::chain_of_first($events, $count)
-    };
-    ($name:ident, $first:ident $(, $rest:ident)*) => {
-        $crate::dispatch::route::chain_of($first)
-    };
-}
-
-pub(crate) use chain_of_call;
-
-/// # Safety
-/// `list` is null or has `count` of the application's handles.
+/// `list` is null or has `count` handles, each as for [`chain_of`].
+#[inline(always)]
 pub unsafe fn chain_of_first<const KIND: Kind>(
     list: *const Handle<KIND>,
     count: u32,
@@ -86,3 +161,49 @@ pub unsafe fn chain_of_first<const KIND: Kind>(
     // SAFETY: the caller's promise.
     unsafe { chain_of(*items(list, count).first().ok_or(CL_INVALID_VALUE)?) }
 }
+
+/// The chain of the platform that a context's properties name, if they name one.
+///
+/// # Safety
+/// `list` is null or a terminated property list.
+pub unsafe fn chain_named_by(list: *const ContextProperty) -> Option<Result<&'static Chain, cl_int>> {
+    // SAFETY: the caller's promise, and a platform is not read.
+    unsafe { properties::context_platform(list).map(|platform| chain_of(platform)) }
+}
+
+/// The chain for a call that names no object at all.
+pub fn unnamed_chain() -> Result<&'static Chain, cl_int> {
+    implied::chain().map_or_else(default_chain, Ok)
+}
+
+/// The chain that a call is for, given its name and arguments. Most are for their first argument's.
+macro_rules! chain_of_call {
+    (clCreateContext, $properties:ident, $count:ident, $devices:ident $(, $rest:ident)*) => {
+        $crate::dispatch::route::chain_named_by($properties)
+            .unwrap_or_else(|| $crate::dispatch::route::chain_of_first($devices, $count))
+    };
+    (clCreateContextFromType, $properties:ident $(, $rest:ident)*) => {
+        $crate::dispatch::route::chain_named_by($properties).unwrap_or_else($crate::dispatch::route::unnamed_chain)
+    };
+    (clGetGLContextInfoKHR, $properties:ident $(, $rest:ident)*) => {
+        $crate::api::require(!$properties.is_null(), $crate::api::CL_INVALID_PLATFORM)
+            .and_then(|()| $crate::dispatch::route::chain_of_call!(clCreateContextFromType, $properties))
+    };
+    (clWaitForEvents, $count:ident, $events:ident) => {
+        $crate::dispatch::route::chain_of_first($events, $count)
+    };
+    (clCancelCommandsIMG, $events:ident, $count:ident) => {
+        $crate::dispatch::route::chain_of_first($events, $count.min(1) as u32)
+    };
+    (clCreateCommandBufferKHR, $count:ident, $queues:ident $(, $rest:ident)*) => {
+        $crate::dispatch::route::chain_of_first($queues, $count)
+    };
+    (clEnqueueCommandBufferKHR, $count:ident, $queues:ident, $commands:ident $(, $rest:ident)*) => {
+        $crate::dispatch::route::chain_of($commands)
+    };
+    ($name:ident $(, $argument:ident)*) => {
+        $crate::dispatch::route::chain_of_subject($crate::api::subject!($($argument),*))
+    };
+}
+
+pub(crate) use chain_of_call;

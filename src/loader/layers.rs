@@ -4,13 +4,11 @@ use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::ptr;
 
-use parking_lot::Mutex;
-
-use super::entrance;
-use super::front::ROUTED;
 use crate::api::*;
+use crate::dispatch::jump_table::JumpTable;
 use crate::driver::{dlopen, dlsym, vendors};
 use crate::settings::{split_paths, variable};
+use crate::sync::Mutex;
 
 const CL_LAYER_API_VERSION: u32 = 0x4240;
 const CL_LAYER_API_VERSION_100: u32 = 100;
@@ -20,8 +18,9 @@ type Slots = *const Option<Function>;
 type Init = unsafe extern "C" fn(u32, *const Table, *mut u32, *mut Slots) -> cl_int;
 type InitWithProperties = unsafe extern "C" fn(u32, *const Table, *mut u32, *mut Slots, *const u64) -> cl_int;
 
-/// Starts the layers and returns the outermost one's table. The last to be named sees a call first.
-pub(super) fn stack() -> Option<&'static Table> {
+/// Starts the layers on `bottom` and returns the outermost one's table. The last to be named sees a call first.
+/// As each ends at exit, `exports` is led past it.
+pub(super) fn stack(bottom: &'static Table, exports: &'static JumpTable) -> Option<&'static Table> {
     let mut top = None;
     let mut opened = Vec::new();
     for name in names() {
@@ -29,7 +28,7 @@ pub(super) fn stack() -> Option<&'static Table> {
             if !opened.contains(&library) {
                 opened.push(library);
                 // SAFETY: the library has just been opened.
-                top = Some(unsafe { start(library, top.unwrap_or(&ROUTED)) }?);
+                top = Some(unsafe { start(library, top.unwrap_or(bottom), exports) }?);
             }
             Ok(())
         });
@@ -50,7 +49,11 @@ fn names() -> Vec<PathBuf> {
 
 /// # Safety
 /// `library` came from `dlopen` and is never closed.
-unsafe fn start(library: *mut c_void, target: &'static Table) -> Result<&'static Table, &'static str> {
+unsafe fn start(
+    library: *mut c_void,
+    target: &'static Table,
+    exports: &'static JumpTable,
+) -> Result<&'static Table, &'static str> {
     // SAFETY: the caller's promise, and each function is called as `cl_layer.h` declares it.
     unsafe {
         let layer_info =
@@ -80,7 +83,7 @@ unsafe fn start(library: *mut c_void, target: &'static Table) -> Result<&'static
             slot.inspect(|&function| table.set(entry, function));
         }
         if let Some(deinit) = deinit {
-            TO_END.lock().push((deinit, target));
+            TO_END.lock().push((deinit, target, exports));
             libc::atexit(end_outermost);
         }
         Ok(table)
@@ -88,12 +91,12 @@ unsafe fn start(library: *mut c_void, target: &'static Table) -> Result<&'static
 }
 
 /// Each `clDeinitLayer` still to call, with the table below its layer.
-static TO_END: Mutex<Vec<(Function, &Table)>> = Mutex::new(Vec::new());
+static TO_END: Mutex<Vec<(Function, &Table, &JumpTable)>> = Mutex::new(Vec::new());
 
 extern "C" fn end_outermost() {
-    let Some((deinit, below)) = TO_END.lock().pop() else { return };
+    let Some((deinit, below, exports)) = TO_END.lock().pop() else { return };
     // Later exit handlers may still call OpenCL.
-    entrance::open(Some(below));
-    // SAFETY: that is its signature.
+    exports.lead_to(below);
+    // SAFETY: `cl_layer.h` declares `clDeinitLayer` so.
     unsafe { deinit.typed::<unsafe extern "C" fn() -> cl_int>()() };
 }

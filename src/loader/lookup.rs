@@ -1,34 +1,26 @@
 //! `clGetExtensionFunctionAddress`, which names no platform, and the functions that are the loader's own.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_void};
 use std::ptr;
 
-use super::front::ROUTED;
-use super::{entrance, views};
+use super::routing::ROUTED;
+use super::views;
 use crate::api::*;
 use crate::dispatch::Chain;
-use crate::stages::overrides::{self, function_for};
+use crate::stages::overrides::function_for;
 
-/// The lookup until the loader's view has started. It starts it only for an application that needs it.
-pub(super) unsafe extern "C" fn before_start(name: *const c_char) -> *mut c_void {
-    // SAFETY: the argument is the caller's own, and the slot has this signature.
-    unsafe {
-        if views::icd_view().is_some() || c_string(name).is_none_or(is_asked_by_loaders) {
-            return for_any_platform(name);
-        }
-        views::start_loader_view();
-        entrance(Entry::clGetExtensionFunctionAddress).typed::<unsafe extern "C" fn(_) -> _>()(name)
-    }
-}
-
-fn is_asked_by_loaders(name: &CStr) -> bool {
+pub(super) fn is_asked_by_loaders(name: &CStr) -> bool {
     name.to_bytes().starts_with(b"clIcd") || name == c"clGetPlatformInfo"
 }
 
-pub(super) unsafe extern "C" fn for_any_platform(name: *const c_char) -> *mut c_void {
-    // SAFETY: the argument is the caller's own.
-    unsafe { c_string(name) }.and_then(find).map_or(ptr::null_mut(), Function::address)
-}
+entry_point!(clGetExtensionFunctionAddress, |name| {
+    Ok(c_string(name).and_then(find).map_or(ptr::null_mut(), Function::address))
+});
+
+entry_point!(clGetExtensionFunctionAddressForPlatform, |platform, name| {
+    let platforms_own = || (ROUTED.clGetExtensionFunctionAddressForPlatform)(platform, name);
+    Ok(c_string(name).and_then(loaders_own).map_or_else(platforms_own, Function::address))
+});
 
 fn find(name: &CStr) -> Option<Function> {
     if is_asked_by_loaders(name) {
@@ -42,7 +34,7 @@ fn find(name: &CStr) -> Option<Function> {
         return Some(own);
     }
     let icd_chains = views::icd_view().unwrap_or_default();
-    let chains = views::loader_view().map_or(&[][..], |view| &view.chains).iter().chain(icd_chains);
+    let chains = views::loader_view().unwrap_or_default().iter().chain(icd_chains);
     let offers: Vec<(&Chain, Function)> = chains
         .filter_map(|&chain| {
             Some((chain, function_for(chain, name, chain.platform.library.extension_function(name))?))
@@ -64,18 +56,7 @@ fn find(name: &CStr) -> Option<Function> {
     }
 }
 
-/// A wrapped platform reports `cl_khr_icd`, and that extension's function is ours, not the driver's.
-pub(super) unsafe extern "C" fn for_wrapped_platform(platform: Platform, name: *const c_char) -> *mut c_void {
-    // SAFETY: the arguments are the application's own.
-    unsafe {
-        match c_string(name) {
-            Some(icd_entry) if icd_entry == c"clIcdGetPlatformIDsKHR" => for_any_platform(name),
-            _ => overrides::clGetExtensionFunctionAddressForPlatform(platform, name),
-        }
-    }
-}
-
-pub(super) fn loaders_own(name: &CStr) -> Option<Function> {
+fn loaders_own(name: &CStr) -> Option<Function> {
     (name == c"clGetICDLoaderInfoOCLICD").then(|| Function::of(clGetICDLoaderInfoOCLICD as *const ()))
 }
 
@@ -95,6 +76,6 @@ unsafe extern "C" fn clGetICDLoaderInfoOCLICD(
         CL_ICDL_NAME | CL_ICDL_VENDOR => "clshim",
         _ => return CL_INVALID_VALUE,
     };
-    // SAFETY: the arguments are the application's own.
+    // SAFETY: the caller gives room for the answer, as for any query.
     unsafe { info::Reply::new(room, value, size) }.text(text)
 }

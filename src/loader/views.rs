@@ -1,25 +1,19 @@
-//! Which platforms each view shows, and in what order.
+//! Which platforms each view shows, in what order, and through which chains.
 
 use std::cell::Cell;
 use std::cmp::Reverse;
-use std::sync::{Once, OnceLock};
+use std::ffi::c_void;
 
-use super::{chain_for, entrance, layers};
 use crate::api::*;
-use crate::dispatch::Chain;
-use crate::dispatch::route;
+use crate::dispatch::{Chain, Stage, jump_table, route};
 use crate::driver::registry::{self, View};
 use crate::driver::{DriverPlatform, vendors};
 use crate::settings::{self, Wrap};
-use crate::stages::overrides;
+use crate::stages::{backfill, overrides, program};
+use crate::sync::{Mutex, OnceLock};
+use crate::wrap::{self, Reserved};
 
-pub(super) struct LoaderView {
-    pub chains: Vec<&'static Chain>,
-    /// What a null platform means.
-    pub default: Option<&'static Chain>,
-}
-
-static LOADER: OnceLock<LoaderView> = OnceLock::new();
+static LOADER: OnceLock<Vec<&Chain>> = OnceLock::new();
 static ICD: OnceLock<Vec<&Chain>> = OnceLock::new();
 
 thread_local! {
@@ -31,15 +25,15 @@ pub(super) fn is_reentrant() -> bool {
     STARTING.get()
 }
 
-fn starting<R>(start: impl FnOnce() -> R) -> R {
+pub(super) fn starting<R>(start: impl FnOnce() -> R) -> R {
     STARTING.set(true);
     let started = start();
     STARTING.set(false);
     started
 }
 
-pub(super) fn loader_view() -> Option<&'static LoaderView> {
-    LOADER.get()
+pub(super) fn loader_view() -> Option<&'static [&'static Chain]> {
+    LOADER.get().map(Vec::as_slice)
 }
 
 pub(super) fn icd_view() -> Option<&'static [&'static Chain]> {
@@ -51,40 +45,63 @@ fn platforms(view: View) -> Vec<&'static DriverPlatform> {
     all.filter(|platform| overrides::shows(platform)).collect()
 }
 
-pub(super) fn start_loader_view() {
-    static START: Once = Once::new();
-    START.call_once(|| {
-        starting(|| {
-            LOADER.get_or_init(LoaderView::new);
-            entrance::open(layers::stack());
-        });
-    });
-}
-
-/// The loader's view, started if need be; `None` to a driver that we are starting.
-pub fn started_chains() -> Option<&'static [&'static Chain]> {
-    if !is_reentrant() {
-        start_loader_view();
+/// The chain for a platform, unless there is no memory for its wrapper. Both views share it, so that a driver handle
+/// never has two wrappers.
+pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> Option<&'static Chain> {
+    static ADDING: Mutex<()> = Mutex::new(());
+    let _adding = ADDING.lock();
+    let known =
+        route::chains().find(|chain| std::ptr::eq(chain.platform, platform) && chain.wrapped == wrapped);
+    if known.is_some() {
+        return known;
     }
-    loader_view().map(|view| &*view.chains)
-}
-
-impl LoaderView {
-    fn new() -> Self {
-        let mut platforms = platforms(View::Loader);
-        let several = platforms.len() > 1;
-        if several && !vendors::keep_order() {
-            // As ocl-icd does: by GPUs, then CPUs, then all devices.
-            let types = [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL];
-            platforms.sort_by_cached_key(|platform| Reverse(types.map(|kind| platform.devices(kind).len())));
+    let path = platform.library.path();
+    let Ok(wrapper) = wrapped.then(Reserved::new).transpose() else {
+        log::error!("skipping {path:?}: there is no memory to wrap its handles in");
+        return None;
+    };
+    log::debug!("{path:?}: handles are {}", if wrapped { "wrapped" } else { "passed through" });
+    let bottom = if wrapped { wrap::unwrapping_table(platform) } else { platform.table.clone() };
+    let install = |stage, table: &mut Table| match stage {
+        Stage::Backfill => backfill::install(table, platform),
+        Stage::Program => program::install(table, platform),
+        Stage::Overrides => {
+            overrides::install(table, platform, wrapped);
+            if wrapped {
+                table.clGetExtensionFunctionAddressForPlatform = clGetExtensionFunctionAddressForPlatform;
+            }
         }
-        let wraps = |platform: &DriverPlatform| {
-            platform.settings.wrap == Wrap::Always || several && !can_be_routed(platform, &platforms)
-        };
-        let chains: Vec<_> = platforms.iter().map(|&platform| chain_for(platform, wraps(platform))).collect();
-        route::pass_through(chains.iter().copied().filter(|chain| !chain.wrapped).collect());
-        Self { default: default_among(&chains), chains }
+    };
+    let chain = route::add(Chain::new(platform, wrapper.as_ref().map(Reserved::handle), bottom, install));
+    wrapper.map(|wrapper| wrapper.fill(chain, Platform::KIND, platform.handle.0, None));
+    jump_table::refresh();
+    Some(chain)
+}
+
+// A wrapped platform reports `cl_khr_icd`, and that extension's function is ours, not the driver's.
+entry_point!(clGetExtensionFunctionAddressForPlatform, |platform, name| {
+    Ok(if c_string(name) == Some(c"clIcdGetPlatformIDsKHR") {
+        icd_platform_ids as *mut c_void
+    } else {
+        overrides::clGetExtensionFunctionAddressForPlatform(platform, name)
+    })
+});
+
+pub(super) fn start_loader_view() {
+    let mut platforms = platforms(View::Loader);
+    let several = platforms.len() > 1;
+    if several && !vendors::keep_order() {
+        // As ocl-icd does: by GPUs, then CPUs, then all devices.
+        let types = [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL];
+        platforms.sort_by_cached_key(|platform| Reverse(types.map(|kind| platform.devices(kind).len())));
     }
+    let wraps = |platform: &DriverPlatform| {
+        platform.settings.wrap == Wrap::Always || several && !can_be_routed(platform, &platforms)
+    };
+    let chains: Vec<_> =
+        platforms.iter().filter_map(|&platform| chain_for(platform, wraps(platform))).collect();
+    route::set_default(default_among(&chains));
+    LOADER.get_or_init(|| chains);
 }
 
 /// Whether its driver's own handles lead to the right functions. One driver's platforms may share a table, and then
@@ -132,10 +149,8 @@ pub unsafe extern "C" fn icd_platform_ids(room: u32, out: *mut Platform, count: 
         &[]
     } else {
         let wrap_all =
-            || platforms(View::Icd).into_iter().map(|platform| chain_for(platform, true)).collect();
-        let chains = ICD.get_or_init(|| starting(wrap_all));
-        entrance::expect_wrappers();
-        chains
+            || platforms(View::Icd).into_iter().filter_map(|platform| chain_for(platform, true)).collect();
+        ICD.get_or_init(|| starting(wrap_all))
     };
     // SAFETY: the caller's promise.
     unsafe { list(chains, room, out, count) }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::marshal::{Call, Translated, translate};
-use super::{Link, Wrapper};
+use super::wrapper::{Link, Wrapper};
 use crate::api::*;
 
 /// An application's callback while the driver has it.
@@ -47,45 +47,33 @@ pub(super) unsafe extern "C" fn on_object<const KIND: Kind>(_: Handle<KIND>, len
 }
 
 macro_rules! destructor_setters {
-    ($($name:ident: $type:ty),*) => {$(
-        pub(super) unsafe extern "C" fn $name(object: $type, notify: Option<Notify<$type>>, data: *mut c_void) -> cl_int {
-            status(|| {
-                let wrapper = Wrapper::of(object)?;
-                Pending::lend(wrapper, (notify, data), on_object as _, |notify, data| {
-                    // SAFETY: the driver gets its own handle, and a callback that suits the data.
-                    Ok(unsafe { (wrapper.chain().driver.$name)(wrapper.raw(), notify.0, data) })
-                })
+    ($($name:ident($object:ident)),*) => {$(
+        entry_point!($name, |$object, notify, user_data| {
+            let wrapper = Wrapper::of($object)?;
+            Pending::lend(wrapper, (notify, user_data), on_object as _, |notify, data| {
+                Ok((wrapper.chain().driver.$name)(wrapper.raw(), notify.0, data))
             })
-        }
+        });
     )*};
 }
 
 destructor_setters!(
-    clSetMemObjectDestructorCallback: Mem,
-    clSetProgramReleaseCallback: Program,
-    clSetContextDestructorCallback: Context
+    clSetMemObjectDestructorCallback(mem),
+    clSetProgramReleaseCallback(program),
+    clSetContextDestructorCallback(context)
 );
 
-pub(super) unsafe extern "C" fn clSetEventCallback(
-    event: Event,
-    state: cl_int,
-    notify: Option<EventNotify>,
-    data: *mut c_void,
-) -> cl_int {
-    unsafe extern "C" fn on_event(_: Event, state: cl_int, lent: *mut c_void) {
-        // SAFETY: the driver hands back what it was lent, and the application's callback gets what it asked for.
-        unsafe {
-            Pending::<EventNotify>::fire(lent, |notify, event, data| notify(event.handle(), state, data))
-        }
-    }
-    status(|| {
-        let event = Wrapper::of(event)?;
-        Pending::lend(event, (notify, data), on_event as _, |notify, data| {
-            // SAFETY: the driver gets its own handle, and a callback that suits the data.
-            Ok(unsafe { (event.chain().driver.clSetEventCallback)(event.raw(), state, notify.0, data) })
-        })
-    })
+unsafe extern "C" fn on_event(_: Event, state: cl_int, lent: *mut c_void) {
+    // SAFETY: the driver hands back what it was lent, and the application's callback gets what it asked for.
+    unsafe { Pending::<EventNotify>::fire(lent, |notify, event, data| notify(event.handle(), state, data)) }
 }
+
+entry_point!(clSetEventCallback, |event, status, notify, user_data| {
+    let event = Wrapper::of(event)?;
+    Pending::lend(event, (notify, user_data), on_event as _, |notify, data| {
+        Ok((event.chain().driver.clSetEventCallback)(event.raw(), status, notify.0, data))
+    })
+});
 
 unsafe extern "C" fn on_svm_free(_: Queue, count: u32, pointers: *mut *mut c_void, lent: *mut c_void) {
     // SAFETY: the driver hands back what it was lent, and the application's callback gets what it asked for.
@@ -94,25 +82,13 @@ unsafe extern "C" fn on_svm_free(_: Queue, count: u32, pointers: *mut *mut c_voi
 
 macro_rules! svm_freers {
     ($($name:ident),*) => {$(
-        pub(super) unsafe extern "C" fn $name(
-            queue: Queue,
-            count: u32,
-            pointers: *mut *mut c_void,
-            free: Option<SvmFree>,
-            data: *mut c_void,
-            waits: u32,
-            wait_list: *const Event,
-            event: *mut Event,
-        ) -> cl_int {
-            status(|| {
-                let mut call = Call::on(queue)?;
-                // SAFETY: the arguments are the application's own, but for a callback that suits its data.
-                Pending::lend(call.subject, (free, data), on_svm_free as _, |free, data| unsafe {
-                    let function = call.chain.driver.$name;
-                    Ok(translate!(call, function, queue, count, pointers, free, data, waits, wait_list, event))
-                })
+        entry_point!($name, |queue, num_svm_pointers, svm_pointers, free, user_data, waits, wait_list, event| {
+            let mut call = Call::on(queue)?;
+            let (function, count) = (call.chain.driver.$name, num_svm_pointers);
+            Pending::lend(call.subject, (free, user_data), on_svm_free as _, |free, data| {
+                Ok(translate!(call, function, queue, count, svm_pointers, free, data, waits, wait_list, event))
             })
-        }
+        });
     )*};
 }
 

@@ -3,10 +3,11 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use super::generated::wrapping;
 use super::kernels::unwrap_argument;
-use super::marshal::{Call, Marshal, Returned, Translated, translate};
+use super::marshal::{Call, Marshal, Returned, Translated, make, reserve_all, translate};
 use super::objects::link_all;
-use super::{Wrapper, wrapping};
+use super::wrapper::Wrapper;
 use crate::api::*;
 use crate::driver::DriverPlatform;
 
@@ -68,81 +69,36 @@ pub(super) fn follow_revision(table: &mut Table, platform: &DriverPlatform) {
     }
 }
 
-pub(super) unsafe extern "C" fn clCreateCommandBufferKHR(
-    count: u32,
-    queues: *const Queue,
-    properties: *const u64,
-    error: ErrorOut,
-) -> CommandBuffer {
-    // SAFETY: the arguments are the application's own.
-    error.or_report(|| unsafe {
-        let mut call = Call::on_first(queues, count)?;
-        let raw =
-            translate!(call, call.chain.driver.clCreateCommandBufferKHR, count, queues, properties, error);
-        Ok(link_all(raw.returned(&call), &items(queues, count)[1..]))
-    })
-}
+entry_point!(clCreateCommandBufferKHR, |num_queues, queues, properties, error| {
+    let mut call = Call::on_first(queues, num_queues)?;
+    let made = make!(call, call.chain.driver.clCreateCommandBufferKHR, num_queues, queues, properties, error);
+    Ok(link_all(made, &items(queues, num_queues)[1..]))
+});
 
-pub(super) unsafe extern "C" fn clEnqueueCommandBufferKHR(
-    count: u32,
-    queues: *const Queue,
-    commands: CommandBuffer,
-    waits: u32,
-    wait_list: *const Event,
-    event: *mut Event,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let mut call = Call::on(commands)?;
-        if let Some(&queue) = items(queues, count).first() {
-            call.parent = Wrapper::of(queue)?;
-        }
-        let function = call.chain.driver.clEnqueueCommandBufferKHR;
-        Ok(translate!(call, function, count, queues, commands, waits, wait_list, event))
-    })
-}
+entry_point!(clEnqueueCommandBufferKHR, |num_queues, queues, commands, waits, wait_list, event| {
+    let mut call = Call::on(commands)?;
+    if let Some(&queue) = items(queues, num_queues).first() {
+        call.parent = Wrapper::of(queue)?;
+    }
+    let function = call.chain.driver.clEnqueueCommandBufferKHR;
+    Ok(translate!(call, function, num_queues, queues, commands, waits, wait_list, event))
+});
 
-pub(super) unsafe extern "C" fn clRemapCommandBufferKHR(
-    commands: CommandBuffer,
-    automatic: u32,
-    queue_count: u32,
-    queues: *const Queue,
-    count: u32,
-    handles: *const MutableCommand,
-    new_handles: *mut MutableCommand,
-    error: ErrorOut,
-) -> CommandBuffer {
-    // SAFETY: the arguments are the application's own, and on success the driver has written `count` handles.
-    error.or_report(|| unsafe {
+entry_point! { clRemapCommandBufferKHR,
+    |commands, automatic, num_queues, queues, num_handles, handles, handles_ret, error| {
         let mut call = Call::on(commands)?;
-        call.parent = Call::on_first(queues, queue_count)?.subject;
-        let (function, out) = (call.chain.driver.clRemapCommandBufferKHR, Translated(new_handles));
-        let raw =
-            translate!(call, function, commands, automatic, queue_count, queues, count, handles, out, error);
-        let remapped = link_all(raw.returned(&call), &items(queues, queue_count)[1..]);
-        if let Ok(buffer) = Wrapper::of(remapped)
-            && !new_handles.is_null()
-        {
-            for (index, &old) in items(handles, count).iter().enumerate() {
-                let new = new_handles.add(index);
-                *new = buffer.own_command(*new, Wrapper::of(old).ok().and_then(kernel_of));
+        call.parent = Call::on_first(queues, num_queues)?.subject;
+        let old = if handles_ret.is_null() { &[] } else { items(handles, num_handles) };
+        let rooms = reserve_all(old.len())?;
+        let (function, out) = (call.chain.driver.clRemapCommandBufferKHR, Translated(handles_ret));
+        let made = make!(call, function, commands, automatic, num_queues, queues, num_handles, handles, out, error);
+        if let Ok(buffer) = Wrapper::of(made) {
+            for (index, (&old, room)) in old.iter().zip(rooms).enumerate() {
+                let new = handles_ret.add(index);
+                *new = buffer.own_command(room, *new, Wrapper::of(old).ok().and_then(kernel_of));
             }
         }
-        Ok(remapped)
-    })
-}
-
-impl Wrapper {
-    /// Wraps a mutable command, which lives exactly as long as this command buffer.
-    pub(super) fn own_command(
-        &'static self,
-        raw: MutableCommand,
-        kernel: Option<&'static Self>,
-    ) -> MutableCommand {
-        let command = self.child(raw);
-        command.relatives().linked.extend(kernel.map(Self::link));
-        self.relatives().linked.push(command.disown());
-        command.handle()
+        Ok(link_all(made, &items(queues, num_queues)[1..]))
     }
 }
 
@@ -190,32 +146,22 @@ impl Config {
     }
 }
 
-pub(super) unsafe extern "C" fn clUpdateMutableCommandsKHR(
-    commands: CommandBuffer,
-    wide_count: WideCount,
-    types: *const u32,
-    configs: *const *const c_void,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own, and the copies stand in for them exactly.
-    status(|| unsafe {
-        let mut call = Call::on(commands)?;
-        let count = wide_count.into();
-        let mut pointers = items(configs, count).to_vec();
-        let mut copies = Vec::new();
-        for (pointer, &config_type) in pointers.iter_mut().zip(items(types, count)) {
-            // Another type could hide handles that we know nothing of.
-            if config_type != CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR || pointer.is_null() {
-                return Err(CL_INVALID_VALUE);
-            }
-            let mut config = Box::new(*pointer.cast::<Config>());
-            let arguments = config.unwrap(&mut call)?;
-            *pointer = ptr::from_ref(&*config).cast();
-            copies.push((config, arguments));
-        }
-        let configs = if pointers.is_empty() { configs } else { pointers.as_ptr() };
-        Ok((call.chain.driver.clUpdateMutableCommandsKHR)(call.subject.raw(), wide_count, types, configs))
-    })
-}
+entry_point!(clUpdateMutableCommandsKHR, |commands, num_configs, config_types, configs| {
+    let mut call = Call::on(commands)?;
+    let mut pointers = items(configs, num_configs.into()).to_vec();
+    let mut copies = Vec::new();
+    for (pointer, &config_type) in pointers.iter_mut().zip(items(config_types, num_configs.into())) {
+        // Another type could hide handles that we know nothing of.
+        let is_known = config_type == CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR;
+        require(is_known && !pointer.is_null(), CL_INVALID_VALUE)?;
+        let mut config = Box::new(*pointer.cast::<Config>());
+        let arguments = config.unwrap(&mut call)?;
+        *pointer = ptr::from_ref(&*config).cast();
+        copies.push((config, arguments));
+    }
+    let configs = if pointers.is_empty() { configs } else { pointers.as_ptr() };
+    Ok((call.chain.driver.clUpdateMutableCommandsKHR)(call.subject.raw(), num_configs, config_types, configs))
+});
 
 /// Before revision 0.9.2, each structure began with its type and a link to another.
 #[repr(C)]
@@ -237,7 +183,7 @@ struct ConfigList {
 type OldUpdate = unsafe extern "C" fn(CommandBuffer, *const Chained<ConfigList>) -> cl_int;
 
 unsafe extern "C" fn update_chained(commands: CommandBuffer, base: *const Chained<ConfigList>) -> cl_int {
-    // SAFETY: the arguments are the application's own, and the copies stand in for them exactly.
+    // SAFETY: the driver's revision has this layout and signature, and the copies outlive the call.
     status(|| unsafe {
         let mut call = Call::on(commands)?;
         let mut base = *base.as_ref().filter(|base| base.next.is_null()).ok_or(CL_INVALID_VALUE)?;

@@ -3,35 +3,21 @@
 use super::marshal::{Call, ShortList};
 use crate::api::*;
 
-pub(super) unsafe extern "C" fn clWaitForEvents(count: u32, events: *const Event) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let mut call = Call::on_first(events, count)?;
-        let mut raw = ShortList::new();
-        Ok((call.chain.driver.clWaitForEvents)(count, call.unwrap_all(items(events, count), &mut raw)?))
-    })
-}
+entry_point!(clWaitForEvents, |num_events, events| {
+    let (mut call, mut raw) = (Call::on_first(events, num_events)?, ShortList::new());
+    Ok((call.chain.driver.clWaitForEvents)(num_events, call.unwrap_all(items(events, num_events), &mut raw)?))
+});
 
-pub(super) unsafe extern "C" fn clEnqueueWaitForEvents(
-    queue: Queue,
-    count: u32,
-    events: *const Event,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let mut call = Call::on(queue)?;
-        let mut raw = ShortList::new();
-        let events = if events.is_null() { events } else { call.unwrap_all(items(events, count), &mut raw)? };
-        Ok((call.chain.driver.clEnqueueWaitForEvents)(call.subject.raw(), count, events))
-    })
-}
+entry_point!(clEnqueueWaitForEvents, |queue, num_events, events| {
+    let (mut call, mut raw) = (Call::on(queue)?, ShortList::new());
+    let events =
+        if events.is_null() { events } else { call.unwrap_all(items(events, num_events), &mut raw)? };
+    Ok((call.chain.driver.clEnqueueWaitForEvents)(call.subject.raw(), num_events, events))
+});
 
-pub(super) unsafe extern "C" fn clCancelCommandsIMG(events: *const Event, count: usize) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let length = u32::try_from(count).map_err(|_| CL_INVALID_VALUE)?;
-        let mut call = Call::on_first(events, length)?;
-        let mut raw = ShortList::new();
-        Ok((call.chain.driver.clCancelCommandsIMG)(call.unwrap_all(items(events, length), &mut raw)?, count))
-    })
-}
+entry_point!(clCancelCommandsIMG, |events, num_events_in_list| {
+    let length = u32::try_from(num_events_in_list).map_err(|_| CL_INVALID_VALUE)?;
+    let (mut call, mut raw) = (Call::on_first(events, length)?, ShortList::new());
+    let events = call.unwrap_all(items(events, length), &mut raw)?;
+    Ok((call.chain.driver.clCancelCommandsIMG)(events, num_events_in_list))
+});

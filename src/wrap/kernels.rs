@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Wrapper;
-use super::marshal::{Call, Returned, Translated, translate, wrap_list};
+use super::marshal::{Call, Translated, make, translate, wrap_children};
+use super::wrapper::Wrapper;
 use crate::api::*;
 use crate::dispatch::Chain;
 
@@ -57,7 +57,7 @@ fn takes_scalar(kernel: &Wrapper, index: u32) -> bool {
         return false;
     }
     let function = kernel.chain().driver.clGetKernelArgInfo;
-    // SAFETY: the driver gets its own handle.
+    // SAFETY: the driver gets its own handle, and `info` gives buffers of the stated sizes.
     let ask =
         |name| move |room, value, size| unsafe { function(kernel.raw(), index, name, room, value, size) };
     let scalar = info::value(ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER)) == Ok(CL_KERNEL_ARG_ADDRESS_PRIVATE)
@@ -76,105 +76,63 @@ fn is_opaque_type(name: &str) -> bool {
         || name.starts_with("image") && name.ends_with("_t")
 }
 
-pub(super) unsafe extern "C" fn clSetKernelArg(
-    kernel: Kernel,
-    index: u32,
-    size: usize,
-    value: *const c_void,
-) -> cl_int {
+entry_point!(clSetKernelArg, |kernel, index, size, value| {
     // The common cases end in a jump: a value that cannot be a handle, and a buffer.
     let quickly = |kernel: &'static Wrapper| {
-        // SAFETY: the arguments are the application's own.
-        let Some(handle) = (unsafe { as_handle(size, value) }) else { return Some((kernel, value)) };
+        let Some(handle) = as_handle(size, value) else { return Some((kernel, value)) };
         let mem = Wrapper::quickly::<{ Mem::KIND }>(Handle(handle))?;
         (!SCALARS_CAN_COLLIDE && ptr::eq(mem.chain(), kernel.chain())).then(|| (kernel, mem.raw_address()))
     };
-    // SAFETY: the arguments are the application's own, but for the driver's handles in place of ours.
-    unsafe {
-        match Wrapper::quickly(kernel).and_then(quickly) {
-            Some((kernel, value)) => (kernel.chain().driver.clSetKernelArg)(kernel.raw(), index, size, value),
-            None => set_any_argument(kernel, index, size, value),
-        }
-    }
-}
+    Ok(match Wrapper::quickly(kernel).and_then(quickly) {
+        Some((kernel, value)) => (kernel.chain().driver.clSetKernelArg)(kernel.raw(), index, size, value),
+        None => in_full::clSetKernelArg(kernel, index, size, value),
+    })
+});
 
-#[inline(never)]
-unsafe extern "C" fn set_any_argument(
-    kernel: Kernel,
-    index: u32,
-    size: usize,
-    value: *const c_void,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own, but for the driver's handles in place of ours.
-    status(|| unsafe {
+mod in_full {
+    use super::*;
+
+    entry_point! { #[inline(never)] clSetKernelArg, |kernel, index, size, value| {
         let kernel = Wrapper::of(kernel)?;
         let value = unwrap_argument(kernel.chain(), Some(kernel), (index, size, value))?;
         Ok((kernel.chain().driver.clSetKernelArg)(kernel.raw(), index, size, value))
-    })
+    }}
 }
 
-pub(super) unsafe extern "C" fn clCreateKernelsInProgram(
-    program: Program,
-    room: u32,
-    kernels: *mut Kernel,
-    count: *mut u32,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let program = Wrapper::of(program)?;
-        let fill =
-            |count| (program.chain().driver.clCreateKernelsInProgram)(program.raw(), room, kernels, count);
-        wrap_list((room, kernels, count), |raw| program.child(raw), fill)
-    })
-}
+entry_point!(clCreateKernelsInProgram, |program, num_kernels, kernels, num_kernels_ret| {
+    let program = Wrapper::of(program)?;
+    let driver = &program.chain().driver;
+    let fill = |count| (driver.clCreateKernelsInProgram)(program.raw(), num_kernels, kernels, count);
+    let made = info::filled((num_kernels, kernels, num_kernels_ret), fill)?;
+    wrap_children(program, made, |raw| (driver.clReleaseKernel)(raw))
+});
 
-pub(super) unsafe extern "C" fn clCloneKernel(kernel: Kernel, error: ErrorOut) -> Kernel {
-    error.or_report(|| {
-        let mut call = Call::on(kernel)?;
-        // A clone belongs to the program, and must not keep the kernel's wrapper alive.
-        call.parent = call.subject.parent().unwrap_or(call.subject);
-        // SAFETY: the arguments are the application's own.
-        Ok(unsafe { translate!(call, call.chain.driver.clCloneKernel, kernel, error) }.returned(&call))
-    })
-}
+entry_point!(clCloneKernel, |source_kernel, error| {
+    let mut call = Call::on(source_kernel)?;
+    // A clone belongs to the program, and must not keep the kernel's wrapper alive.
+    call.parent = call.subject.parent().unwrap_or(call.subject);
+    Ok(make!(call, call.chain.driver.clCloneKernel, source_kernel, error))
+});
 
-pub(super) unsafe extern "C" fn clEnqueueNativeKernel(
-    queue: Queue,
-    function: Option<NativeKernel>,
-    block: *mut c_void,
-    size: usize,
-    count: u32,
-    mems: *const Mem,
-    places: *const *const c_void,
-    waits: u32,
-    wait_list: *const Event,
-    event: *mut Event,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own, and the copies stand in for them exactly.
-    status(|| unsafe {
+entry_point! { clEnqueueNativeKernel,
+    |queue, function, args, cb_args, count, mem_list, args_mem_loc, waits, wait_list, event| {
         let mut call = Call::on(queue)?;
         // The block of arguments holds the handles too, at `places`, and a driver may read them from there.
-        let (mut block, mut places) = (block, places);
-        let mut copy = Vec::<u128>::new();
-        let mut copy_places = Vec::new();
-        if !block.is_null() && !places.is_null() && !mems.is_null() && count > 0 {
-            copy.resize(size.div_ceil(size_of::<u128>()), 0);
+        let (mut block, mut places) = (args, args_mem_loc);
+        let (mut copy, mut copy_places) = (Vec::<u128>::new(), Vec::new());
+        if !block.is_null() && !places.is_null() && !mem_list.is_null() && count > 0 {
+            copy.try_reserve(cb_args.div_ceil(size_of::<u128>())).map_err(|_| CL_OUT_OF_HOST_MEMORY)?;
             let start = copy.as_mut_ptr().cast::<c_void>();
-            start.copy_from_nonoverlapping(block, size);
-            for (&place, &mem) in items(places, count).iter().zip(items(mems, count)) {
+            start.copy_from_nonoverlapping(block, cb_args);
+            for (&place, &mem) in items(places, count).iter().zip(items(mem_list, count)) {
                 let offset = (place as usize).wrapping_sub(block as usize);
-                if size.checked_sub(size_of::<Mem>()).is_none_or(|last| offset > last) {
-                    return Err(CL_INVALID_VALUE);
-                }
+                require(cb_args.checked_sub(size_of::<Mem>()).is_some_and(|last| offset <= last), CL_INVALID_VALUE)?;
                 start.add(offset).cast::<Mem>().write_unaligned(call.unwrap(mem)?);
                 copy_places.push(start.add(offset).cast_const());
             }
             (block, places) = (start, copy_places.as_ptr());
         }
-        let function = Translated(function);
-        let enqueue = call.chain.driver.clEnqueueNativeKernel;
-        Ok(translate!(
-            call, enqueue, queue, function, block, size, count, mems, places, waits, wait_list, event
-        ))
-    })
+        let (enqueue, function) = (call.chain.driver.clEnqueueNativeKernel, Translated(function));
+        Ok(translate!(call, enqueue, queue, function, block, cb_args, count, mem_list, places, waits, wait_list, event))
+    }
 }

@@ -7,7 +7,8 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::Wrapper;
+use super::wrapper::{Reserved, Wrapper};
+use crate::api::properties::{Word, classify_c};
 use crate::api::*;
 use crate::dispatch::Chain;
 
@@ -22,23 +23,15 @@ pub struct Call {
     subject_kind: Kind,
     /// What a new object is made from.
     pub parent: &'static Wrapper,
-    /// The latest handle, and the latest `u32`, which is the length of any list that follows.
-    latest: &'static Wrapper,
-    length: u32,
+    /// The kernel among the arguments, which a mutable command must remember.
+    kernel: Option<&'static Wrapper>,
 }
 
 impl Call {
     #[inline(always)]
     pub fn on<const KIND: Kind>(handle: Handle<KIND>) -> Result<Self, cl_int> {
         let subject = Wrapper::of(handle)?;
-        Ok(Self {
-            chain: subject.chain(),
-            subject,
-            subject_kind: KIND,
-            parent: subject,
-            latest: subject,
-            length: 0,
-        })
+        Ok(Self { chain: subject.chain(), subject, subject_kind: KIND, parent: subject, kernel: None })
     }
 
     /// Starts a call that acts on a list of objects.
@@ -60,8 +53,11 @@ impl Call {
         if handle.is_null() {
             return Ok(handle);
         }
-        self.latest = Wrapper::of(handle)?;
-        if ptr::eq(self.latest.chain(), self.chain) { Ok(self.latest.raw()) } else { Err(KIND) }
+        let wrapper = Wrapper::of(handle)?;
+        if KIND == Kernel::KIND {
+            self.kernel = Some(wrapper);
+        }
+        if ptr::eq(wrapper.chain(), self.chain) { Ok(wrapper.raw()) } else { Err(KIND) }
     }
 
     pub fn unwrap_all<const KIND: Kind>(
@@ -69,7 +65,7 @@ impl Call {
         handles: &[Handle<KIND>],
         into: &mut ShortList<Handle<KIND>>,
     ) -> Result<*const Handle<KIND>, cl_int> {
-        into.reserve(handles.len());
+        into.try_reserve(handles.len()).map_err(|_| CL_OUT_OF_HOST_MEMORY)?;
         for &handle in handles {
             into.push(self.unwrap(handle)?);
         }
@@ -77,7 +73,9 @@ impl Call {
     }
 }
 
-pub trait Marshal: Copy {
+/// The rule for a type of argument that follows one of type `Before`. A list has a rule only where it follows its
+/// length, so no other number can be taken for that.
+pub trait Marshal<Before>: Copy {
     /// Room for what the driver sees in place of the application's memory.
     type Scratch: Default;
     /// What the driver is given.
@@ -86,18 +84,23 @@ pub trait Marshal: Copy {
     /// What the driver is given, if that takes no scratch and no work afterwards. When every argument says so,
     /// the call is a few tests and a jump.
     #[inline(always)]
-    fn quickly(self, _: &Chain) -> Option<Self::Raw> {
+    fn quickly(self, _: Before, _: &Chain) -> Option<Self::Raw> {
         None
     }
 
     /// # Safety
     /// The value is valid as the specification demands of this argument.
-    unsafe fn inbound(self, scratch: &mut Self::Scratch, call: &mut Call) -> Result<Self::Raw, cl_int>;
+    unsafe fn inbound(
+        self,
+        _: Before,
+        scratch: &mut Self::Scratch,
+        call: &mut Call,
+    ) -> Result<Self::Raw, cl_int>;
 
     /// # Safety
     /// As for `inbound`, which has succeeded.
     #[inline(always)]
-    unsafe fn outbound(self, _: &Self::Scratch, _: &Call) {}
+    unsafe fn outbound(self, _: Before, _: Self::Scratch, _: &Call) {}
 }
 
 /// Calls `$function` with each argument translated, and returns early with the error for an invalid handle.
@@ -105,14 +108,27 @@ macro_rules! translate {
     ($call:ident, $function:expr $(, $argument:ident)*) => {{
         use $crate::wrap::marshal::Marshal as _;
         let function = $function;
-        $(let mut $argument = ($argument, Default::default());)*
-        let result = function($($argument.0.inbound(&mut $argument.1, &mut $call)?),*);
-        $($argument.0.outbound(&$argument.1, &$call);)*
+        let before = ();
+        $(
+            let mut $argument = ($argument, before, Default::default());
+            #[allow(unused_variables, reason = "nothing follows the last argument")]
+            let before = $argument.0;
+        )*
+        let result = function($($argument.0.inbound($argument.1, &mut $argument.2, &mut $call)?),*);
+        $($argument.0.outbound($argument.1, $argument.2, &$call);)*
         result
     }};
 }
 
-pub(super) use translate;
+/// As `translate!`, and wraps the object that the function returns, if it returns one.
+macro_rules! make {
+    ($call:ident, $($function_and_arguments:tt)*) => {{
+        use $crate::wrap::marshal::{Returned, translate};
+        Returned::made(&mut $call, |mut $call| Ok(translate!($call, $($function_and_arguments)*)))?
+    }};
+}
+
+pub(super) use {make, translate};
 
 /// Memory that holds no handle.
 pub trait Plain {}
@@ -130,142 +146,140 @@ impl<T: Plain> Plain for *mut T {}
 
 macro_rules! unchanged {
     ($([$($generics:tt)*] $type:ty),*) => {$(
-        impl<$($generics)*> Marshal for $type {
+        impl<Before, $($generics)*> Marshal<Before> for $type {
             type Scratch = ();
             type Raw = Self;
 
             #[inline(always)]
-            fn quickly(self, _: &Chain) -> Option<Self> {
+            fn quickly(self, _: Before, _: &Chain) -> Option<Self> {
                 Some(self)
             }
 
             #[inline(always)]
-            unsafe fn inbound(self, _: &mut (), _: &mut Call) -> Result<Self, cl_int> {
+            unsafe fn inbound(self, _: Before, _: &mut (), _: &mut Call) -> Result<Self, cl_int> {
                 Ok(self)
             }
         }
     )*};
 }
 
-unchanged!([] i32, [] u64, [] usize, [] WideCount, [] ErrorOut, [] Option<ContextNotify>, [T: Plain] *const T, [T: Plain] *mut T);
+unchanged!([] i32, [] u32, [] u64, [] usize, [] WideCount, [] ErrorOut, [] Option<ContextNotify>, [T: Plain] *const T, [T: Plain] *mut T);
 
 /// An argument that has been translated by hand.
 #[derive(Clone, Copy)]
 pub struct Translated<T>(pub T);
 
-impl<T: Copy> Marshal for Translated<T> {
+impl<Before, T: Copy> Marshal<Before> for Translated<T> {
     type Scratch = ();
     type Raw = T;
 
     #[inline(always)]
-    unsafe fn inbound(self, _: &mut (), _: &mut Call) -> Result<T, cl_int> {
+    unsafe fn inbound(self, _: Before, _: &mut (), _: &mut Call) -> Result<T, cl_int> {
         Ok(self.0)
     }
 }
 
-impl Marshal for u32 {
+impl<Before, const KIND: Kind> Marshal<Before> for Handle<KIND> {
     type Scratch = ();
     type Raw = Self;
 
     #[inline(always)]
-    fn quickly(self, _: &Chain) -> Option<Self> {
-        Some(self)
-    }
-
-    #[inline(always)]
-    unsafe fn inbound(self, _: &mut (), call: &mut Call) -> Result<Self, cl_int> {
-        call.length = self;
-        Ok(self)
-    }
-}
-
-impl<const KIND: Kind> Marshal for Handle<KIND> {
-    type Scratch = ();
-    type Raw = Self;
-
-    #[inline(always)]
-    fn quickly(self, chain: &Chain) -> Option<Self> {
+    fn quickly(self, _: Before, chain: &Chain) -> Option<Self> {
         Wrapper::quickly(self).filter(|wrapper| ptr::eq(wrapper.chain(), chain)).map(Wrapper::raw)
     }
 
     #[inline(always)]
-    unsafe fn inbound(self, _: &mut (), call: &mut Call) -> Result<Self, cl_int> {
+    unsafe fn inbound(self, _: Before, _: &mut (), call: &mut Call) -> Result<Self, cl_int> {
         call.unwrap(self)
     }
 }
 
 /// A list of handles.
-impl<const KIND: Kind> Marshal for *const Handle<KIND> {
+impl<const KIND: Kind> Marshal<u32> for *const Handle<KIND> {
     type Scratch = ShortList<Handle<KIND>>;
     type Raw = Self;
 
     #[inline(always)]
-    fn quickly(self, _: &Chain) -> Option<Self> {
+    fn quickly(self, _: u32, _: &Chain) -> Option<Self> {
         self.is_null().then_some(self)
     }
 
     #[inline(always)]
-    unsafe fn inbound(self, scratch: &mut Self::Scratch, call: &mut Call) -> Result<Self, cl_int> {
+    unsafe fn inbound(
+        self,
+        length: u32,
+        scratch: &mut Self::Scratch,
+        call: &mut Call,
+    ) -> Result<Self, cl_int> {
         if self.is_null() {
             return Ok(self);
         }
-        // A copy keeps the call itself in registers, and a list's items are no one's `latest`.
+        // A copy keeps the call itself in registers.
         // SAFETY: the list has as many items as the argument before it says.
-        let unwrapped = Call { ..*call }.unwrap_all(unsafe { items(self, call.length) }, scratch);
-        unwrapped.map_err(|kind| if kind == Event::KIND { CL_INVALID_EVENT_WAIT_LIST } else { kind })
+        let unwrapped = Call { ..*call }.unwrap_all(unsafe { items(self, length) }, scratch);
+        unwrapped.map_err(|code| if code == Event::KIND { CL_INVALID_EVENT_WAIT_LIST } else { code })
     }
 }
 
 /// The event of a command, or the handle of a mutable one.
-impl<const KIND: Kind> Marshal for *mut Handle<KIND>
+impl<Before, const KIND: Kind> Marshal<Before> for *mut Handle<KIND>
 where
     Handle<KIND>: SingleOutput,
 {
-    type Scratch = Handle<KIND>;
+    type Scratch = (Handle<KIND>, Option<Reserved>);
     type Raw = Self;
 
     #[inline(always)]
-    fn quickly(self, _: &Chain) -> Option<Self> {
+    fn quickly(self, _: Before, _: &Chain) -> Option<Self> {
         self.is_null().then_some(self)
     }
 
     #[inline(always)]
-    unsafe fn inbound(self, scratch: &mut Handle<KIND>, _: &mut Call) -> Result<Self, cl_int> {
-        Ok(if self.is_null() { self } else { scratch })
+    unsafe fn inbound(
+        self,
+        _: Before,
+        (raw, room): &mut Self::Scratch,
+        _: &mut Call,
+    ) -> Result<Self, cl_int> {
+        if self.is_null() {
+            return Ok(self);
+        }
+        *room = Some(Reserved::new()?);
+        Ok(raw)
     }
 
     #[inline(always)]
-    unsafe fn outbound(self, raw: &Handle<KIND>, call: &Call) {
+    unsafe fn outbound(self, _: Before, (raw, room): Self::Scratch, call: &Call) {
         // Not only on success: a blocking command that fails may still have an event.
-        if !raw.is_null() {
-            // SAFETY: the driver was given somewhere to write only if the application gave one.
-            unsafe { self.write(raw.wrap(call)) };
+        if let Some(room) = room.filter(|_| !raw.is_null()) {
+            // SAFETY: room was reserved only if the application gave somewhere to write.
+            unsafe { self.write(raw.wrap(room, call)) };
         }
     }
 }
 
 pub trait SingleOutput {
-    fn wrap(self, call: &Call) -> Self;
+    fn wrap(self, room: Reserved, call: &Call) -> Self;
 }
 
 impl SingleOutput for Event {
     #[inline(always)]
-    fn wrap(self, call: &Call) -> Self {
-        call.parent.child(self).handle()
+    fn wrap(self, room: Reserved, call: &Call) -> Self {
+        room.child_of(call.parent, self).handle()
     }
 }
 
 impl SingleOutput for MutableCommand {
-    fn wrap(self, call: &Call) -> Self {
-        call.subject.own_command(self, Some(call.latest).filter(|latest| latest.kind() == Kernel::KIND))
+    fn wrap(self, room: Reserved, call: &Call) -> Self {
+        call.subject.own_command(room, self, call.kernel)
     }
 }
 
-impl Marshal for *const ImageDesc {
+impl<Before> Marshal<Before> for *const ImageDesc {
     type Scratch = ImageDesc;
     type Raw = Self;
 
-    unsafe fn inbound(self, scratch: &mut ImageDesc, call: &mut Call) -> Result<Self, cl_int> {
+    unsafe fn inbound(self, _: Before, scratch: &mut ImageDesc, call: &mut Call) -> Result<Self, cl_int> {
         // SAFETY: a descriptor is null or readable.
         let Some(desc) = (unsafe { self.as_ref() }).filter(|desc| !desc.mem.is_null()) else {
             return Ok(self);
@@ -274,7 +288,7 @@ impl Marshal for *const ImageDesc {
         match call.unwrap(desc.mem) {
             Ok(mem) => {
                 *scratch = ImageDesc { mem, ..*desc };
-                call.parent = call.latest;
+                call.parent = Wrapper::of(desc.mem)?;
                 Ok(scratch)
             }
             Err(_) if made_from_mem => Err(CL_INVALID_IMAGE_DESCRIPTOR),
@@ -284,13 +298,37 @@ impl Marshal for *const ImageDesc {
     }
 }
 
+macro_rules! property_lists {
+    ($($word:ty),*) => {$(
+        impl<Before> Marshal<Before> for *const $word {
+            type Scratch = ShortList<$word>;
+            type Raw = Self;
+
+            unsafe fn inbound(self, _: Before, scratch: &mut Self::Scratch, call: &mut Call) -> Result<Self, cl_int> {
+                // SAFETY: the specification demands a terminated list.
+                for (word, kind) in unsafe { classify_c(self) } {
+                    let handle = word.get() as usize;
+                    scratch.push(match kind {
+                        None => word,
+                        Some(Platform::KIND) => Word::from_handle(call.unwrap::<{ Platform::KIND }>(Handle(handle))?.0),
+                        Some(_) => Word::from_handle(call.unwrap::<{ Device::KIND }>(Handle(handle))?.0),
+                    });
+                }
+                Ok(if self.is_null() { self } else { scratch.as_ptr() })
+            }
+        }
+    )*};
+}
+
+property_lists!(ContextProperty, Property);
+
 /// A function's result, on its way back to the application.
 pub trait Returned: Sized {
     const UNCHANGED: bool = true;
 
     #[inline(always)]
-    fn returned(self, _: &Call) -> Self {
-        self
+    fn made(call: &mut Call, make: impl FnOnce(&mut Call) -> Result<Self, cl_int>) -> Result<Self, cl_int> {
+        make(call)
     }
 }
 
@@ -301,29 +339,29 @@ impl Returned for *mut c_void {}
 impl<const KIND: Kind> Returned for Handle<KIND> {
     const UNCHANGED: bool = false;
 
-    fn returned(self, call: &Call) -> Self {
-        if self.is_null() { self } else { call.parent.child(self).handle() }
+    fn made(call: &mut Call, make: impl FnOnce(&mut Call) -> Result<Self, cl_int>) -> Result<Self, cl_int> {
+        let room = Reserved::new()?;
+        let raw = make(call)?;
+        Ok(if raw.is_null() { raw } else { room.child_of(call.parent, raw).handle() })
     }
 }
 
-/// Lets the driver fill a list of handles in the manner of `clGetDeviceIDs`, and wraps what it wrote.
-///
-/// # Safety
-/// `out` is null or has `room` places; `count` is null or writable.
-pub unsafe fn wrap_list<const KIND: Kind>(
-    (room, out, count): (u32, *mut Handle<KIND>, *mut u32),
-    wrap: impl Fn(Handle<KIND>) -> &'static Wrapper,
-    fill: impl FnOnce(*mut u32) -> cl_int,
+/// Room for each of `count` wrappers.
+pub fn reserve_all(count: usize) -> Result<Vec<Reserved>, cl_int> {
+    let mut rooms = Vec::new();
+    rooms.try_reserve(count).map_err(|_| CL_OUT_OF_HOST_MEMORY)?;
+    (0..count).try_for_each(|_| Reserved::new().map(|room| rooms.push(room))).map(|()| rooms)
+}
+
+/// Wraps objects that the driver has just made from `parent`. Only it knew how many there would be, so if memory has
+/// run out they are given to `release`.
+pub fn wrap_children<const KIND: Kind>(
+    parent: &'static Wrapper,
+    made: &mut [Handle<KIND>],
+    release: impl Fn(Handle<KIND>) -> cl_int,
 ) -> Result<cl_int, cl_int> {
-    // With nowhere to put handles there is nothing to wrap, and the driver must see the arguments as they are.
-    if out.is_null() {
-        return Ok(fill(count));
-    }
-    let mut own_count = 0;
-    let count = if count.is_null() { &raw mut own_count } else { count };
-    check(fill(count))?;
-    // SAFETY: the driver has written the count, and that many handles if there was room.
-    let written = unsafe { std::slice::from_raw_parts_mut(out, room.min(*count) as usize) };
-    written.iter_mut().for_each(|handle| *handle = wrap(*handle).handle());
+    let rooms = reserve_all(made.len())
+        .inspect_err(|_| made.iter_mut().for_each(|raw| _ = release(std::mem::take(raw))))?;
+    made.iter_mut().zip(rooms).for_each(|(handle, room)| *handle = room.child_of(parent, *handle).handle());
     Ok(CL_SUCCESS)
 }

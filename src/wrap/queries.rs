@@ -2,10 +2,11 @@
 
 use std::ffi::c_void;
 
-use super::Wrapper;
 use super::marshal::{Call, translate};
-use super::properties::{Word, classify, platform_for_context};
+use super::wrapper::Wrapper;
+use crate::api::properties::{Word, classify};
 use crate::api::*;
+use crate::dispatch::hook;
 
 enum Content {
     Handles(Kind),
@@ -69,13 +70,17 @@ pub(super) unsafe fn answer(
     let size = if size.is_null() { &raw mut own_size } else { size };
     check(ask(size)?)?;
     // SAFETY: the driver has just written the size, and that much of the value.
-    unsafe { rewrap(subject, content, value, room.min(*size)) };
-    Ok(CL_SUCCESS)
+    unsafe { rewrap(subject, content, value, room.min(*size)) }
 }
 
 /// # Safety
 /// `value` is `size` bytes of this content. Applications do not always align it.
-unsafe fn rewrap(subject: &'static Wrapper, content: Content, value: *mut c_void, size: usize) {
+unsafe fn rewrap(
+    subject: &'static Wrapper,
+    content: Content,
+    value: *mut c_void,
+    size: usize,
+) -> Result<cl_int, cl_int> {
     unsafe fn words<W: Word>(value: *mut c_void, size: usize) -> impl Iterator<Item = W> {
         // SAFETY: the index stays within the answer.
         (0..size / size_of::<W>()).map(move |index| unsafe { value.cast::<W>().add(index).read_unaligned() })
@@ -84,20 +89,21 @@ unsafe fn rewrap(subject: &'static Wrapper, content: Content, value: *mut c_void
         subject: &'static Wrapper,
         value: *mut c_void,
         words: impl Iterator<Item = (W, Option<Kind>)>,
-    ) {
+    ) -> Result<cl_int, cl_int> {
         for (index, (word, kind)) in words.enumerate() {
             if let Some(kind) = kind.filter(|_| word.get() != 0) {
-                let wrapper = std::ptr::from_ref(subject.relative(kind, word.get() as usize));
+                let wrapper = std::ptr::from_ref(subject.relative(kind, word.get() as usize)?);
                 // SAFETY: the word was just read from there.
                 unsafe { value.cast::<W>().add(index).write_unaligned(W::from_handle(wrapper as usize)) };
             }
         }
+        Ok(CL_SUCCESS)
     }
     // SAFETY: the caller's promise. A context property is as wide as a handle.
     unsafe {
         match content {
             Content::Handles(kind) => {
-                replace(subject, value, words::<ContextProperty>(value, size).map(|word| (word, Some(kind))));
+                replace(subject, value, words::<ContextProperty>(value, size).map(|word| (word, Some(kind))))
             }
             Content::ContextProperties => {
                 replace(subject, value, classify(words::<ContextProperty>(value, size)))
@@ -107,96 +113,24 @@ unsafe fn rewrap(subject: &'static Wrapper, content: Content, value: *mut c_void
     }
 }
 
-impl Wrapper {
-    pub(super) fn stands_for(&self, kind: Kind, raw: usize) -> bool {
-        self.kind() == kind && self.raw_value() == raw
-    }
-
-    /// The wrapper for a handle that the driver gave in answer to a query about this object.
-    pub(super) fn relative(&'static self, kind: Kind, raw: usize) -> &'static Self {
-        let in_lineage =
-            |wrapper: &'static Self| wrapper.lineage().find(|ancestor| ancestor.stands_for(kind, raw));
-        let among_links = |links: &[super::Link]| links.iter().find_map(|link| in_lineage(link));
-        let known = in_lineage(self).or_else(|| {
-            self.lineage().find_map(|ancestor| among_links(&ancestor.relatives_if_any()?.linked))
-        });
-        if let Some(wrapper) = known {
-            return wrapper;
-        }
-        // A device that we have not met is a root device, which lasts as long as its platform. Anything else was
-        // not made from this object, so the object keeps the wrapper for as long as it can be asked again.
-        let owner = if kind == Device::KIND { self.lineage().last().unwrap_or(self) } else { self };
-        let device_queue = (kind == Queue::KIND).then(|| self.parent()?.device_queue(raw)).flatten();
-        if let Some(queue) = device_queue {
-            // Linking to it could close a cycle, since any two device queues can take turns as the default.
-            return *queue;
-        }
-        let mut relatives = owner.relatives();
-        among_links(&relatives.linked).unwrap_or_else(|| {
-            let wrapper = Self::create(self.chain(), kind, raw, owner.parent().or(Some(owner)));
-            relatives.linked.push(wrapper.disown());
-            wrapper
-        })
-    }
-}
-
-pub(super) unsafe extern "C" fn clGetGLContextInfoKHR(
-    properties: *const ContextProperty,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let mut call = Call::on(platform_for_context(properties))?;
-        answer(call.subject, name, (room, value, size), |size| {
-            Ok(translate!(call, call.chain.driver.clGetGLContextInfoKHR, properties, name, room, value, size))
-        })
+hook!(clGetGLContextInfoKHR, |chain, properties, name, size, value, size_ret| {
+    let mut call = Call::on(chain.handle())?;
+    answer(call.subject, name, (size, value, size_ret), |size_ret| {
+        Ok(translate!(call, chain.driver.clGetGLContextInfoKHR, properties, name, size, value, size_ret))
     })
-}
+});
 
-pub(super) unsafe extern "C" fn clGetSVMPointerInfoKHR(
-    context: Context,
-    device: Device,
-    pointer: *const c_void,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let mut call = Call::on(context)?;
-        answer(call.subject, name, (room, value, size), |size| {
-            let function = call.chain.driver.clGetSVMPointerInfoKHR;
-            Ok(translate!(call, function, context, device, pointer, name, room, value, size))
-        })
+entry_point!(clGetSVMPointerInfoKHR, |context, device, ptr, name, size, value, size_ret| {
+    let mut call = Call::on(context)?;
+    let function = call.chain.driver.clGetSVMPointerInfoKHR;
+    answer(call.subject, name, (size, value, size_ret), |size_ret| {
+        Ok(translate!(call, function, context, device, ptr, name, size, value, size_ret))
     })
-}
+});
 
-pub(super) unsafe extern "C" fn clGetMemAllocInfoINTEL(
-    context: Context,
-    pointer: *const c_void,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let mut call = Call::on(context)?;
-        answer(call.subject, name, (room, value, size), |size| {
-            Ok(translate!(
-                call,
-                call.chain.driver.clGetMemAllocInfoINTEL,
-                context,
-                pointer,
-                name,
-                room,
-                value,
-                size
-            ))
-        })
-    })
-}
+entry_point!(clGetMemAllocInfoINTEL, |context, ptr, name, size, value, size_ret| {
+    let context = Wrapper::of(context)?;
+    let function = context.chain().driver.clGetMemAllocInfoINTEL;
+    let ask = |size_ret| Ok(function(context.raw(), ptr, name, size, value, size_ret));
+    answer(context, name, (size, value, size_ret), ask)
+});

@@ -7,13 +7,12 @@ use std::ffi::c_void;
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU64};
 
-use parking_lot::{Mutex, MutexGuard};
-
-use super::arena;
 use crate::api::*;
 use crate::dispatch::Chain;
+use crate::dispatch::arena::{self, SLOT_SIZE, Slot};
+use crate::sync::{Mutex, MutexGuard};
 
 const FREE: Kind = 0;
 
@@ -21,14 +20,11 @@ const FREE: Kind = 0;
 const LINK: u64 = 1;
 const REFERENCE: u64 = 1 << 32;
 
-/// One cache line, so that threads working on neighbouring objects do not slow each other.
+/// All zeros is a free wrapper.
 #[repr(C, align(64))]
 pub struct Wrapper {
-    /// First, where ICD loaders look for a dispatch table. It outlasts the wrapper, so a stale handle gets an error.
-    chain: AtomicPtr<Chain>,
-    raw: AtomicUsize,
-    /// A link while the wrapper lives, and afterwards the next free wrapper.
-    parent: AtomicPtr<Wrapper>,
+    /// Its value is the driver's handle, and its link the parent.
+    slot: Slot,
     relatives: AtomicPtr<Mutex<Relatives>>,
     count: AtomicU64,
     /// For a kernel, a bit for each argument that is known to take a handle.
@@ -36,7 +32,7 @@ pub struct Wrapper {
     kind: AtomicI32,
 }
 
-const _: () = assert!(size_of::<Wrapper>() == 64);
+const _: () = assert!(size_of::<Wrapper>() == SLOT_SIZE);
 
 /// What a few wrappers know of others, besides their parent.
 #[derive(Default)]
@@ -46,63 +42,88 @@ pub(super) struct Relatives {
     pub device_queues: Vec<&'static Wrapper>,
 }
 
-impl Wrapper {
-    /// A new wrapper, with one reference for the application.
-    #[inline(never)]
-    pub fn create(
+/// Room for a wrapper. It is taken before the driver makes the object, so that a lack of memory leaves nothing to undo.
+pub struct Reserved(&'static Wrapper);
+
+impl Reserved {
+    #[inline]
+    pub fn new() -> Result<Self, cl_int> {
+        arena::allocate().map(|slot| Self(Wrapper::in_slot(slot))).ok_or(CL_OUT_OF_HOST_MEMORY)
+    }
+
+    /// The handle that the wrapper will have.
+    pub fn handle<const KIND: Kind>(&self) -> Handle<KIND> {
+        self.0.handle()
+    }
+
+    /// Makes the wrapper, with one reference for the application.
+    #[inline]
+    pub fn fill(
+        self,
         chain: &'static Chain,
         kind: Kind,
         raw: usize,
-        parent: Option<&'static Self>,
-    ) -> &'static Self {
-        let wrapper = arena::allocate();
+        parent: Option<&'static Wrapper>,
+    ) -> &'static Wrapper {
+        let wrapper = std::mem::ManuallyDrop::new(self).0;
         if let Some(parent) = parent.filter(|_| links_to_parent(kind)) {
             parent.count.fetch_add(LINK, Relaxed);
         }
-        wrapper.chain.store(ptr::from_ref(chain).cast_mut(), Relaxed);
-        wrapper.raw.store(raw, Relaxed);
-        wrapper.set_next_free(parent);
+        wrapper.slot.chain.store(ptr::from_ref(chain).cast_mut(), Relaxed);
+        wrapper.slot.set_link(parent.map(|parent| &parent.slot));
+        wrapper.set_raw(raw);
         wrapper.handle_arguments.store(0, Relaxed);
         wrapper.count.store(REFERENCE, Relaxed);
         wrapper.kind.store(kind, Release);
         wrapper
     }
 
-    /// A new wrapper for something that the driver made from this object.
+    /// Makes the wrapper for something that the driver made from `parent`.
     #[inline]
-    pub(super) fn child<const KIND: Kind>(&'static self, raw: Handle<KIND>) -> &'static Self {
-        Self::create(self.chain(), KIND, raw.0, Some(self))
+    pub(super) fn child_of<const KIND: Kind>(
+        self,
+        parent: &'static Wrapper,
+        raw: Handle<KIND>,
+    ) -> &'static Wrapper {
+        self.fill(parent.chain(), KIND, raw.0, Some(parent))
+    }
+}
+
+impl Drop for Reserved {
+    fn drop(&mut self) {
+        arena::free(&self.0.slot);
+    }
+}
+
+impl Wrapper {
+    #[inline(always)]
+    fn in_slot(slot: &'static Slot) -> &'static Self {
+        // SAFETY: a wrapper fills a slot exactly, and nothing but wrappers is kept in slots.
+        unsafe { &*ptr::with_exposed_provenance(ptr::from_ref(slot).addr()) }
     }
 
     /// The live wrapper that `value` is exactly the address of.
     #[inline(always)]
     pub fn at(value: usize) -> Option<&'static Self> {
-        arena::at(value).filter(|wrapper| wrapper.kind() != FREE)
+        arena::at(value).map(Self::in_slot).filter(|wrapper| wrapper.kind() != FREE)
     }
 
     /// The live wrapper behind a handle, or the error for an invalid one of its type.
     #[inline(always)]
     pub fn of<const KIND: Kind>(handle: Handle<KIND>) -> Result<&'static Self, cl_int> {
-        arena::at(handle.0).filter(|wrapper| wrapper.kind() == KIND).ok_or(KIND)
+        arena::at(handle.0).map(Self::in_slot).filter(|wrapper| wrapper.kind() == KIND).ok_or(KIND)
     }
 
     /// As [`Self::of`] with no call in it, at the price of missing a few: `None` means only "take the long way".
     #[inline(always)]
     pub(super) fn quickly<const KIND: Kind>(handle: Handle<KIND>) -> Option<&'static Self> {
-        arena::in_first_block(handle.0).filter(|wrapper| wrapper.kind() == KIND)
-    }
-
-    /// The chain of a wrapper that is live or ever was.
-    #[inline(always)]
-    pub fn chain_at(value: usize) -> Option<&'static Chain> {
-        // SAFETY: chains are never freed.
-        unsafe { arena::at(value)?.chain.load(Relaxed).as_ref() }
+        arena::in_first_block(handle.0).map(Self::in_slot).filter(|wrapper| wrapper.kind() == KIND)
     }
 
     #[inline(always)]
     pub fn chain(&self) -> &'static Chain {
-        // SAFETY: every wrapper that is seen outside the arena has been given a chain, and chains are never freed.
-        unsafe { &*self.chain.load(Relaxed) }
+        // SAFETY: every wrapper that is seen outside this file has been filled.
+        unsafe { self.slot.chain().unwrap_unchecked() }
     }
 
     #[inline(always)]
@@ -123,30 +144,21 @@ impl Wrapper {
 
     #[inline(always)]
     pub fn raw_value(&self) -> usize {
-        self.raw.load(Relaxed)
+        self.slot.value.load(Relaxed)
     }
 
     /// Where the driver's handle is kept, for calls that take a handle by address.
     #[inline(always)]
     pub(super) fn raw_address(&self) -> *const c_void {
-        self.raw.as_ptr().cast()
+        self.slot.value.as_ptr().cast()
     }
 
     pub(super) fn set_raw(&self, raw: usize) {
-        self.raw.store(raw, Relaxed);
+        self.slot.value.store(raw, Relaxed);
     }
 
     pub(super) fn parent(&self) -> Option<&'static Self> {
-        // SAFETY: the arena is never unmapped.
-        unsafe { self.parent.load(Relaxed).as_ref() }
-    }
-
-    pub(super) fn next_free(&self) -> Option<&'static Self> {
-        self.parent()
-    }
-
-    pub(super) fn set_next_free(&self, next: Option<&Self>) {
-        self.parent.store(next.map_or(ptr::null_mut(), |next| ptr::from_ref(next).cast_mut()), Relaxed);
+        self.slot.link().map(Self::in_slot)
     }
 
     /// This wrapper, its parent, and so on up to the platform.
@@ -185,6 +197,19 @@ impl Wrapper {
         link
     }
 
+    /// Wraps a mutable command, which lives exactly as long as this command buffer.
+    pub(super) fn own_command(
+        &'static self,
+        room: Reserved,
+        raw: MutableCommand,
+        kernel: Option<&'static Self>,
+    ) -> MutableCommand {
+        let command = room.child_of(self, raw);
+        command.relatives().linked.extend(kernel.map(Self::link));
+        self.relatives().linked.push(command.disown());
+        command.handle()
+    }
+
     #[inline]
     fn unlink(&'static self) {
         if self.count.fetch_sub(LINK, AcqRel) == LINK {
@@ -201,7 +226,7 @@ impl Wrapper {
             // SAFETY: it came from `Box::into_raw`, and no one else can reach this wrapper any more.
             drop(unsafe { Box::from_raw(relatives) });
         }
-        arena::free(self);
+        arena::free(&self.slot);
         if let Some(parent) = parent {
             parent.unlink();
         }

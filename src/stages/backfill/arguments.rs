@@ -5,9 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{ptr, slice};
 
-use parking_lot::Mutex;
-
 use crate::api::*;
+use crate::sync::Mutex;
 
 /// The functions that set something on a kernel. A setter is known by its place here.
 pub const SETTERS: [Entry; 7] = [
@@ -20,7 +19,7 @@ pub const SETTERS: [Entry; 7] = [
     Entry::clSetKernelExecInfoARM,
 ];
 
-/// Arguments up to this index and size are noted with plain stores. Others take the kernel's lock.
+/// Arguments up to this index and size are recorded with plain stores. Others take the kernel's lock.
 const SLOTS: usize = 64;
 const SLOT_BYTES: usize = 16;
 
@@ -127,12 +126,12 @@ impl Arguments {
     /// # Safety
     /// `value` is null or has `size` bytes.
     #[inline(always)]
-    pub unsafe fn note(&self, setter: usize, index: u32, size: usize, value: *const c_void) {
+    pub unsafe fn record(&self, setter: usize, index: u32, size: usize, value: *const c_void) {
         let slot =
             self.slots.get(index as usize).filter(|_| Place::of(setter, index) == Place::Argument(index));
         let Some(slot) = slot.filter(|_| size <= SLOT_BYTES || value.is_null()) else {
             // SAFETY: the caller's promise.
-            return unsafe { self.note_elsewhere(slot, setter, index, size, value) };
+            return unsafe { self.record_elsewhere(slot, setter, index, size, value) };
         };
         let mut words = [0u64; 2];
         let (from, to) = (value.cast::<u8>(), words.as_mut_ptr().cast::<u8>());
@@ -153,7 +152,7 @@ impl Arguments {
     }
 
     #[cold]
-    unsafe fn note_elsewhere(
+    unsafe fn record_elsewhere(
         &self,
         slot: Option<&Slot>,
         setter: usize,
@@ -161,7 +160,7 @@ impl Arguments {
         size: usize,
         value: *const c_void,
     ) {
-        // SAFETY: as for `note`.
+        // SAFETY: as for `record`.
         let bytes = (!value.is_null()).then(|| unsafe { slice::from_raw_parts(value.cast(), size) }.to_vec());
         let mut others = self.others.lock();
         others.retain(|other| other.place() != Place::of(setter, index));
@@ -173,7 +172,7 @@ impl Arguments {
 
     pub fn restore(&self, setting: &Setting) {
         // SAFETY: a setting's value has its size.
-        unsafe { self.note(setting.setter, setting.index, setting.size, setting.value()) }
+        unsafe { self.record(setting.setter, setting.index, setting.size, setting.value()) }
     }
 
     /// The latest setting of each place.
@@ -225,9 +224,9 @@ mod tests {
                 arguments.restore(&Setting { setter, index, size, bytes: bytes.clone() });
                 expected.insert(Place::of(setter, index), (setter, index, size, bytes));
             }
-            for noted in arguments.settings() {
-                let last = expected.remove(&noted.place());
-                prop_assert_eq!(Some((noted.setter, noted.index, noted.size, noted.bytes)), last);
+            for recorded in arguments.settings() {
+                let last = expected.remove(&recorded.place());
+                prop_assert_eq!(Some((recorded.setter, recorded.index, recorded.size, recorded.bytes)), last);
             }
             prop_assert!(expected.is_empty());
         }

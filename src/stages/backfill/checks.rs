@@ -16,10 +16,6 @@ const CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: u32 = 0x1065;
 pub type Memory = Object<{ Mem::KIND }>;
 pub type Sizes = *const usize;
 
-pub fn require(condition: bool, error: cl_int) -> Result<(), cl_int> {
-    if condition { Ok(()) } else { Err(error) }
-}
-
 /// # Safety
 /// `sizes` is null or has three items.
 pub unsafe fn triple(sizes: Sizes) -> Result<[usize; 3], cl_int> {
@@ -31,7 +27,11 @@ pub unsafe fn triple(sizes: Sizes) -> Result<[usize; 3], cl_int> {
 ///
 /// # Safety
 /// `pattern` is null or has `size` bytes.
-pub unsafe fn pattern(pattern: *const c_void, size: usize, multiples: [usize; 2]) -> Result<Vec<u8>, cl_int> {
+pub unsafe fn checked_pattern(
+    pattern: *const c_void,
+    size: usize,
+    multiples: [usize; 2],
+) -> Result<Vec<u8>, cl_int> {
     let divides = || multiples.iter().all(|multiple| multiple.is_multiple_of(size));
     require(!pattern.is_null() && size.is_power_of_two() && size <= 128 && divides(), CL_INVALID_VALUE)?;
     // SAFETY: the caller's promise.
@@ -57,7 +57,7 @@ impl Target {
     /// An object that must belong to the same context, as its answer to `context_query` tells.
     ///
     /// # Safety
-    /// `handle` is the application's own.
+    /// `handle` is null or valid.
     pub unsafe fn member<const KIND: Kind>(
         &self,
         handle: Handle<KIND>,
@@ -69,7 +69,7 @@ impl Target {
     }
 
     /// # Safety
-    /// `handle` is the application's own.
+    /// `handle` is null or valid.
     pub unsafe fn buffer(&self, handle: Mem) -> Result<Buffer, cl_int> {
         // SAFETY: the caller's promise.
         let memory = unsafe { self.member(handle, CL_MEM_CONTEXT) }?;
@@ -80,7 +80,7 @@ impl Target {
     }
 
     /// # Safety
-    /// `handle` is the application's own, and `origin` and `region` are as for `clEnqueueCopyImage`.
+    /// `handle` is null or valid, and `origin` and `region` are as for `clEnqueueCopyImage`.
     pub unsafe fn image(&self, handle: Mem, origin: Sizes, region: Sizes) -> Result<ImagePart, cl_int> {
         require(self.device.value::<u32>(CL_DEVICE_IMAGE_SUPPORT)? != 0, CL_INVALID_OPERATION)?;
         // SAFETY: the caller's promise.
@@ -244,7 +244,7 @@ pub struct ImagePart {
 impl ImagePart {
     fn value<T: Answer>(&self, name: u32) -> Result<T, cl_int> {
         let (table, handle) = (self.image.table, self.image.handle);
-        // SAFETY: an object's table accepts its handle.
+        // SAFETY: an object's table accepts its handle, and `info` gives a buffer of the stated size.
         info::value(|room, value, size| unsafe { (table.clGetImageInfo)(handle, name, room, value, size) })
     }
 

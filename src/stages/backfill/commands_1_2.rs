@@ -1,12 +1,11 @@
 //! OpenCL 1.2's markers, barriers and buffer fill, on 1.1.
 
-use std::ffi::c_void;
-
-use super::checks::{self, Target};
-use super::events::{RetainedEvent, hand_over, raw_list, wait_list};
-use super::{Driver, supply};
+use super::checks::{Target, checked_pattern};
+use super::events::{RetainedEvent, checked_waits, hand_over, raw_list};
+use super::gaps::{Driver, backfilled, supply};
 use crate::api::object::{Object, Retained};
 use crate::api::*;
+use crate::dispatch::hook;
 
 type QueueObject = Object<{ Queue::KIND }>;
 
@@ -62,63 +61,43 @@ unsafe fn mark(queue: QueueObject, after: &[Event]) -> Result<RetainedEvent, cl_
     }
 }
 
-unsafe extern "C" fn clEnqueueMarkerWithWaitList(
-    queue: Queue,
-    count: u32,
-    list: *const Event,
-    event: *mut Event,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let marker = mark(Object::of(queue)?, wait_list(count, list)?)?;
-        Ok(hand_over(marker, CL_COMMAND_MARKER, Vec::new(), event))
-    })
-}
+hook!(clEnqueueMarkerWithWaitList, |chain, queue, waits, wait_list, event| {
+    let marker = mark(backfilled(chain, queue), checked_waits(waits, wait_list)?)?;
+    Ok(hand_over(marker, CL_COMMAND_MARKER, Vec::new(), event))
+});
 
-unsafe extern "C" fn clEnqueueBarrierWithWaitList(
-    queue: Queue,
-    count: u32,
-    list: *const Event,
-    event: *mut Event,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let queue = Object::of(queue)?;
-        let marker = mark(queue, wait_list(count, list)?)?;
-        check((queue.table.clEnqueueBarrier)(queue.handle))?;
-        Ok(hand_over(marker, CL_COMMAND_BARRIER, Vec::new(), event))
-    })
-}
+hook!(clEnqueueBarrierWithWaitList, |chain, queue, waits, wait_list, event| {
+    let queue = backfilled(chain, queue);
+    let marker = mark(queue, checked_waits(waits, wait_list)?)?;
+    check((queue.table.clEnqueueBarrier)(queue.handle))?;
+    Ok(hand_over(marker, CL_COMMAND_BARRIER, Vec::new(), event))
+});
 
-unsafe extern "C" fn clEnqueueFillBuffer(
-    queue: Queue,
-    buffer: Mem,
-    pattern: *const c_void,
-    pattern_size: usize,
-    offset: usize,
-    size: usize,
-    count: u32,
-    list: *const Event,
-    event: *mut Event,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let (queue, after) = (Object::of(queue)?, wait_list(count, list)?);
-        Target::of(queue)?.buffer(buffer)?.range(offset, size)?;
-        let pattern = checks::pattern(pattern, pattern_size, [offset, size])?;
-        if size == 0 {
-            return Ok(hand_over(mark(queue, after)?, CL_COMMAND_FILL_BUFFER, Vec::new(), event));
-        }
-        let mut filled = size.min(SEED_SIZE);
-        let seed = scratch(queue, &pattern.repeat(filled / pattern_size))?;
-        let mut steps = Vec::new();
-        let mut last = copy(queue, (seed.handle, 0), (buffer, offset), filled, after)?;
-        while filled < size {
-            let more = filled.min(size - filled);
-            let next = copy(queue, (buffer, offset), (buffer, offset + filled), more, &[last.handle])?;
-            steps.push(std::mem::replace(&mut last, next));
-            filled += more;
-        }
-        Ok(hand_over(last, CL_COMMAND_FILL_BUFFER, steps, event))
-    })
-}
+hook!(clEnqueueFillBuffer, |chain,
+                            queue,
+                            buffer,
+                            pattern,
+                            pattern_size,
+                            offset,
+                            size,
+                            waits,
+                            wait_list,
+                            event| {
+    let (queue, after) = (backfilled(chain, queue), checked_waits(waits, wait_list)?);
+    Target::of(queue)?.buffer(buffer)?.range(offset, size)?;
+    let pattern = checked_pattern(pattern, pattern_size, [offset, size])?;
+    if size == 0 {
+        return Ok(hand_over(mark(queue, after)?, CL_COMMAND_FILL_BUFFER, Vec::new(), event));
+    }
+    let mut filled = size.min(SEED_SIZE);
+    let seed = scratch(queue, &pattern.repeat(filled / pattern_size))?;
+    let mut steps = Vec::new();
+    let mut last = copy(queue, (seed.handle, 0), (buffer, offset), filled, after)?;
+    while filled < size {
+        let more = filled.min(size - filled);
+        let next = copy(queue, (buffer, offset), (buffer, offset + filled), more, &[last.handle])?;
+        steps.push(std::mem::replace(&mut last, next));
+        filled += more;
+    }
+    Ok(hand_over(last, CL_COMMAND_FILL_BUFFER, steps, event))
+});

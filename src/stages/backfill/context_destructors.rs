@@ -5,16 +5,16 @@
 
 use std::ffi::c_void;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{ptr, thread};
 
-use parking_lot::Mutex;
-
-use super::{Driver, below};
-use crate::api::object::{Counter, Object, Retained, methods};
+use super::gaps::{Driver, below};
+use crate::api::object::{Counter, Object, Retained};
 use crate::api::*;
+use crate::dispatch::{Chain, HandleMap, Stage, Standby, hook};
+use crate::sync::{Mutex, OnceLock};
 
 type ContextObject = Object<{ Context::KIND }>;
 
@@ -25,10 +25,11 @@ const PATIENCE: u32 = 50;
 struct Watch {
     context: Retained<{ Context::KIND }>,
     /// References that the application has taken since the watch began, and still has.
-    retains: Mutex<usize>,
+    retains: AtomicUsize,
     callbacks: Mutex<Callbacks>,
 }
 
+#[derive(Default)]
 struct Callbacks(Context, Vec<(Notify<Context>, usize)>);
 
 impl Drop for Callbacks {
@@ -40,47 +41,46 @@ impl Drop for Callbacks {
     }
 }
 
-/// Never held across a call into the driver, whose own locks may be held by a callback that is releasing something.
+/// The contexts to look at. The lock is never held across a call into the driver, whose own locks may be held by a
+/// callback that is releasing something.
 static WATCHES: Mutex<Vec<Arc<Watch>>> = Mutex::new(Vec::new());
-static WATCHING: AtomicBool = AtomicBool::new(false);
+/// Awake while there are any.
+pub static WATCHING: Standby = Standby::new();
+
+macro_rules! watch_releases {
+    ($table:ident: $($name:ident($object:ident)),*) => {$(
+        hook!($name, |chain, $object| Ok(release(below(chain).$name, $object)));
+        $table.$name = $name;
+        WATCHING.cover($table, &[Entry::$name]);
+    )*};
+}
 
 pub fn install(table: &mut Table, driver: &Driver) {
     // The driver's own export wins even if it is too new, because this emulation may be refused or late.
     if driver.has(Entry::clSetContextDestructorCallback) || !driver.has(Entry::clCreateUserEvent) {
         return;
     }
-    table.clSetContextDestructorCallback = clSetContextDestructorCallback;
-    table.clRetainContext = clRetainContext;
-    table.clReleaseContext = clReleaseContext;
-    table.clReleaseCommandQueue = release;
-    table.clReleaseMemObject = release;
-    table.clReleaseSampler = release;
-    table.clReleaseProgram = release;
-    table.clReleaseKernel = release;
-    table.clReleaseEvent = release;
+    *table = Table { clSetContextDestructorCallback, clRetainContext, clReleaseContext, ..*table };
+    watch_releases! { table:
+        clReleaseCommandQueue(queue), clReleaseMemObject(mem), clReleaseSampler(sampler),
+        clReleaseProgram(program), clReleaseKernel(kernel), clReleaseEvent(event)
+    }
 }
 
-#[inline(always)]
-pub fn is_watching() -> bool {
-    WATCHING.load(Relaxed)
-}
-
-/// Releases any object.
+/// Releases any object, and ends the contexts that were waiting for that.
 ///
 /// # Safety
-/// `handle` is the application's own.
+/// `function` may be called with `handle`.
 #[inline(always)]
-pub unsafe extern "C" fn release<const KIND: Kind>(handle: Handle<KIND>) -> cl_int {
+pub unsafe fn release<const KIND: Kind>(function: Counter<KIND>, handle: Handle<KIND>) -> cl_int {
     // SAFETY: the caller's promise.
-    status(|| unsafe {
-        let release: Counter<KIND> = below(handle)?[const { methods(KIND).release }].typed();
-        if !is_watching() {
-            return Ok(release(handle));
-        }
-        let code = release(handle);
-        destroy_unused();
-        Ok(code)
-    })
+    let release = || unsafe { function(handle) };
+    if !WATCHING.is_awake() {
+        return release();
+    }
+    let code = release();
+    destroy_unused();
+    code
 }
 
 fn references(context: ContextObject) -> Result<u32, cl_int> {
@@ -93,32 +93,28 @@ fn destroy_unused() {
     for unused in all.into_iter().filter(|watch| references(*watch.context) == Ok(1)) {
         let mut watches = WATCHES.lock();
         watches.retain(|watch| !Arc::ptr_eq(watch, &unused));
-        WATCHING.store(!watches.is_empty(), Relaxed);
+        if watches.is_empty() {
+            WATCHING.rest();
+        }
     }
 }
 
 fn with_watch<R>(context: Context, act: impl FnOnce(&Watch) -> R) -> Option<R> {
-    if !is_watching() {
+    if !WATCHING.is_awake() {
         return None;
     }
     WATCHES.lock().iter().find(|watch| watch.context.handle == context).map(|watch| act(watch))
 }
 
-unsafe extern "C" fn clRetainContext(context: Context) -> cl_int {
-    with_watch(context, |watch| *watch.retains.lock() += 1);
-    // SAFETY: the argument is the application's own.
-    status(|| unsafe { Ok((below(context)?.clRetainContext)(context)) })
-}
+hook!(clRetainContext, |chain, context| {
+    with_watch(context, |watch| watch.retains.fetch_add(1, Relaxed));
+    Ok((below(chain).clRetainContext)(context))
+});
 
-unsafe extern "C" fn clReleaseContext(context: Context) -> cl_int {
-    let retains = with_watch(context, |watch| {
-        let mut retains = watch.retains.lock();
-        let before = *retains;
-        *retains = before.saturating_sub(1);
-        before
-    });
-    // SAFETY: the argument is the application's own.
-    let code = unsafe { release(context) };
+hook!(clReleaseContext, |chain, context| {
+    let retains =
+        with_watch(context, |watch| watch.retains.update(Relaxed, Relaxed, |count| count.saturating_sub(1)));
+    let code = release(below(chain).clReleaseContext, context);
     // This may be the application's last call of all, and so the last chance to look.
     if retains == Some(0) {
         for _ in (0..PATIENCE).take_while(|_| with_watch(context, |_| ()).is_some()) {
@@ -126,11 +122,11 @@ unsafe extern "C" fn clReleaseContext(context: Context) -> cl_int {
             destroy_unused();
         }
     }
-    code
-}
+    Ok(code)
+});
 
 /// Tries each kind of object on a context of our own, where no other thread can disturb the count.
-fn counts_its_objects(context: ContextObject) -> Result<bool, cl_int> {
+fn counts_its_objects(chain: &Chain, context: ContextObject) -> Result<bool, cl_int> {
     fn counts<const KIND: Kind>(
         trial: ContextObject,
         create: impl FnOnce(ErrorOut) -> Handle<KIND>,
@@ -152,9 +148,9 @@ fn counts_its_objects(context: ContextObject) -> Result<bool, cl_int> {
             (table.clCreateContext)(properties.as_ptr(), 1, &device.handle, None, none, error)
         })?;
         let (trial, made_in, source) = (*trial, trial.handle, c"kernel void k() {}".as_ptr());
-        let mended = Object::of(context.handle)?.table;
-        let sampler = |error| (mended.clCreateSampler)(made_in, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, error);
-        Ok(counts(trial, |error| (mended.clCreateCommandQueue)(made_in, device.handle, 0, error))?
+        let filled = chain.above(Stage::Backfill);
+        let sampler = |error| (filled.clCreateSampler)(made_in, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, error);
+        Ok(counts(trial, |error| (filled.clCreateCommandQueue)(made_in, device.handle, 0, error))?
             && counts(trial, |error| (table.clCreateBuffer)(made_in, 0, 1, none, error))?
             && counts(trial, |error| {
                 (table.clCreateProgramWithSource)(made_in, 1, &source, ptr::null(), error)
@@ -164,46 +160,35 @@ fn counts_its_objects(context: ContextObject) -> Result<bool, cl_int> {
     }
 }
 
-/// Asks each driver once.
-fn can_be_watched(context: ContextObject) -> Result<bool, cl_int> {
-    static VERDICTS: Mutex<Vec<(&Table, bool)>> = Mutex::new(Vec::new());
-    let known = VERDICTS.lock().iter().find(|(table, _)| ptr::eq(*table, context.table)).map(|known| known.1);
-    let learn = |&counts: &bool| {
-        if !counts {
-            log::warn!("clSetContextDestructorCallback is not available with this driver");
-        }
-        VERDICTS.lock().push((context.table, counts));
-    };
-    known.map_or_else(|| counts_its_objects(context).inspect(learn), Ok)
+/// Asks each platform once.
+fn can_be_watched(chain: &Chain, context: ContextObject) -> Result<bool, cl_int> {
+    static VERDICTS: HandleMap<OnceLock<bool>> = HandleMap::new();
+    let platform = chain.handle().0;
+    if let Some(&counts) = VERDICTS.find(platform).and_then(OnceLock::get) {
+        return Ok(counts);
+    }
+    let counts = counts_its_objects(chain, context)?;
+    if !counts {
+        log::warn!("clSetContextDestructorCallback is not available with this driver");
+    }
+    Ok(*VERDICTS.enter(platform).get_or_init(|| counts))
 }
 
-unsafe extern "C" fn clSetContextDestructorCallback(
-    context: Context,
-    notify: Option<Notify<Context>>,
-    user_data: *mut c_void,
-) -> cl_int {
-    status(|| {
-        // Our reference goes straight to the driver, past the hooks above.
-        // SAFETY: the context is the application's own.
-        let context = unsafe { Object::new(below(context)?, context) };
-        references(context)?;
-        let callback = (notify.ok_or(CL_INVALID_VALUE)?, user_data as usize);
-        if !can_be_watched(context)? {
-            return Err(CL_INVALID_OPERATION);
-        }
-        // Made before the lock is taken, and dropped after it is released.
-        let new = Arc::new(Watch {
-            context: context.retain()?,
-            retains: Mutex::new(0),
-            callbacks: Mutex::new(Callbacks(context.handle, Vec::new())),
-        });
-        let mut watches = WATCHES.lock();
-        let known = watches.iter().find(|watch| watch.context.handle == context.handle);
-        known.unwrap_or(&new).callbacks.lock().1.push(callback);
-        if known.is_none() {
-            watches.push(new.clone());
-        }
-        WATCHING.store(true, Relaxed);
-        Ok(CL_SUCCESS)
-    })
-}
+hook!(clSetContextDestructorCallback, |chain, context, notify, user_data| {
+    // Our reference goes straight to the driver, past the hooks above.
+    let context = Object::new(below(chain), context);
+    references(context)?;
+    let callback = (notify.ok_or(CL_INVALID_VALUE)?, user_data as usize);
+    require(can_be_watched(chain, context)?, CL_INVALID_OPERATION)?;
+    // Made before the lock is taken, and dropped after it is released.
+    let callbacks = Mutex::new(Callbacks(context.handle, Vec::new()));
+    let new = Arc::new(Watch { context: context.retain()?, retains: AtomicUsize::new(0), callbacks });
+    let mut watches = WATCHES.lock();
+    let known = watches.iter().find(|watch| watch.context.handle == context.handle);
+    known.unwrap_or(&new).callbacks.lock().1.push(callback);
+    if known.is_none() {
+        watches.push(new.clone());
+    }
+    WATCHING.wake();
+    Ok(CL_SUCCESS)
+});

@@ -3,11 +3,9 @@
 //! A property is never dropped. If the older function cannot express it, the call goes to the driver's own export
 //! where there is one, and otherwise fails.
 
-use std::ffi::c_void;
-
-use super::{Driver, below, supply};
-use crate::api::object::Object;
+use super::gaps::{Driver, below, supply};
 use crate::api::*;
+use crate::dispatch::{Chain, Stage, hook};
 
 pub fn install(table: &mut Table, driver: &Driver) {
     supply! { table, driver:
@@ -50,98 +48,50 @@ pub unsafe fn read<const N: usize>(
 }
 
 /// The driver's table if it has `entry` after all, or else the error.
-///
-/// # Safety
-/// `context` is the application's own.
-unsafe fn drivers_own(context: Context, entry: Entry, refusal: cl_int) -> Result<&'static Table, cl_int> {
-    // SAFETY: the caller's promise.
-    Some(unsafe { below(context) }?).filter(|table| table.has(entry)).ok_or(refusal)
+fn drivers_own(chain: &Chain, entry: Entry, refusal: cl_int) -> Result<&Table, cl_int> {
+    Some(below(chain)).filter(|table| table.has(entry)).ok_or(refusal)
 }
 
-unsafe extern "C" fn clCreateBufferWithProperties(
-    context: Context,
-    properties: *const Property,
-    flags: u64,
-    size: usize,
-    host: *mut c_void,
-    error: ErrorOut,
-) -> Mem {
-    // SAFETY: the arguments are the application's own.
-    error.or_report(|| unsafe {
-        if read(properties.cast(), []).is_ok() {
-            return Ok((below(context)?.clCreateBuffer)(context, flags, size, host, error));
+hook!(clCreateBufferWithProperties, |chain, context, properties, flags, size, host_ptr, error| {
+    if read(properties.cast(), []).is_ok() {
+        return Ok((below(chain).clCreateBuffer)(context, flags, size, host_ptr, error));
+    }
+    let driver = drivers_own(chain, Entry::clCreateBufferWithProperties, CL_INVALID_PROPERTY)?;
+    Ok((driver.clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, error))
+});
+
+hook!(clCreateImageWithProperties, |chain, context, properties, flags, format, desc, host_ptr, error| {
+    if read(properties.cast(), []).is_ok() {
+        return Ok((chain.above(Stage::Backfill).clCreateImage)(
+            context, flags, format, desc, host_ptr, error,
+        ));
+    }
+    let driver = drivers_own(chain, Entry::clCreateImageWithProperties, CL_INVALID_PROPERTY)?;
+    Ok((driver.clCreateImageWithProperties)(context, properties, flags, format, desc, host_ptr, error))
+});
+
+hook!(clCreateCommandQueueWithProperties, |chain, context, device, properties, error| {
+    let refusal = match read(properties, [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE]) {
+        Ok([Some(flags), _]) if flags & CL_QUEUE_ON_DEVICE != 0 => CL_INVALID_QUEUE_PROPERTIES,
+        Ok([flags, None]) if flags.unwrap_or(0) & CL_QUEUE_ON_DEVICE_DEFAULT == 0 => {
+            return Ok((below(chain).clCreateCommandQueue)(context, device, flags.unwrap_or(0), error));
         }
-        let driver = drivers_own(context, Entry::clCreateBufferWithProperties, CL_INVALID_PROPERTY)?;
-        Ok((driver.clCreateBufferWithProperties)(context, properties, flags, size, host, error))
-    })
-}
-
-unsafe extern "C" fn clCreateImageWithProperties(
-    context: Context,
-    properties: *const Property,
-    flags: u64,
-    format: *const cl_image_format,
-    desc: *const ImageDesc,
-    host: *mut c_void,
-    error: ErrorOut,
-) -> Mem {
-    // SAFETY: the arguments are the application's own.
-    error.or_report(|| unsafe {
-        if read(properties.cast(), []).is_ok() {
-            return Ok((Object::of(context)?.table.clCreateImage)(context, flags, format, desc, host, error));
-        }
-        let driver = drivers_own(context, Entry::clCreateImageWithProperties, CL_INVALID_PROPERTY)?;
-        Ok((driver.clCreateImageWithProperties)(context, properties, flags, format, desc, host, error))
-    })
-}
-
-unsafe extern "C" fn clCreateCommandQueueWithProperties(
-    context: Context,
-    device: Device,
-    properties: *const u64,
-    error: ErrorOut,
-) -> Queue {
-    // SAFETY: the arguments are the application's own.
-    error.or_report(|| unsafe {
-        let refusal = match read(properties, [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE]) {
-            Ok([Some(flags), _]) if flags & CL_QUEUE_ON_DEVICE != 0 => CL_INVALID_QUEUE_PROPERTIES,
-            Ok([flags, None]) if flags.unwrap_or(0) & CL_QUEUE_ON_DEVICE_DEFAULT == 0 => {
-                return Ok((below(context)?.clCreateCommandQueue)(
-                    context,
-                    device,
-                    flags.unwrap_or(0),
-                    error,
-                ));
-            }
-            _ => CL_INVALID_VALUE,
-        };
-        let driver = drivers_own(context, Entry::clCreateCommandQueueWithProperties, refusal)?;
-        Ok((driver.clCreateCommandQueueWithProperties)(context, device, properties, error))
-    })
-}
+        _ => CL_INVALID_VALUE,
+    };
+    let driver = drivers_own(chain, Entry::clCreateCommandQueueWithProperties, refusal)?;
+    Ok((driver.clCreateCommandQueueWithProperties)(context, device, properties, error))
+});
 
 pub const SAMPLER_PROPERTIES: [u32; 3] =
     [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
 
-unsafe extern "C" fn clCreateSamplerWithProperties(
-    context: Context,
-    properties: *const u64,
-    error: ErrorOut,
-) -> Sampler {
-    let or_default =
+hook!(clCreateSamplerWithProperties, |chain, context, properties, error| {
+    let Ok([normalized, addressing, filter]) = read(properties, SAMPLER_PROPERTIES) else {
+        let driver = drivers_own(chain, Entry::clCreateSamplerWithProperties, CL_INVALID_VALUE)?;
+        return Ok((driver.clCreateSamplerWithProperties)(context, properties, error));
+    };
+    let or =
         |value: Option<u64>, default| value.map_or(Ok(default), u32::try_from).map_err(|_| CL_INVALID_VALUE);
-    // SAFETY: the arguments are the application's own.
-    error.or_report(|| unsafe {
-        let Ok([normalized, addressing, filter]) = read(properties, SAMPLER_PROPERTIES) else {
-            let driver = drivers_own(context, Entry::clCreateSamplerWithProperties, CL_INVALID_VALUE)?;
-            return Ok((driver.clCreateSamplerWithProperties)(context, properties, error));
-        };
-        Ok((below(context)?.clCreateSampler)(
-            context,
-            or_default(normalized, CL_TRUE)?,
-            or_default(addressing, CL_ADDRESS_CLAMP)?,
-            or_default(filter, CL_FILTER_NEAREST)?,
-            error,
-        ))
-    })
-}
+    let (addressing, filter) = (or(addressing, CL_ADDRESS_CLAMP)?, or(filter, CL_FILTER_NEAREST)?);
+    Ok((below(chain).clCreateSampler)(context, or(normalized, CL_TRUE)?, addressing, filter, error))
+});

@@ -1,6 +1,7 @@
 //! What this stage does with the tables of drivers of each age, and that `docs/functions.md` says the same.
 
-use super::*;
+use super::fill_gaps;
+use crate::api::*;
 
 const PAGE: &str = include_str!("../../../docs/functions.md");
 
@@ -40,17 +41,17 @@ fn tables(version: Version, has: impl Fn(Entry) -> bool) -> (Table, Table) {
     for &entry in Entry::ALL.iter().filter(|entry| has(**entry)) {
         driver.copy_slot(entry, &Table::forwarding::<NeverCalled>());
     }
-    let mut mended = driver.clone();
-    fill_gaps(&mut mended, version, &[], |_| true);
-    (driver, mended)
+    let mut filled = driver.clone();
+    fill_gaps(&mut filled, version, &[], |_| true);
+    (driver, filled)
 }
 
 fn is_core_of(entry: Entry, version: Version) -> bool {
     !entry.is_extension() && entry.slot_since().is_some_and(|since| since <= version)
 }
 
-fn replaced((driver, mended): &(Table, Table)) -> Vec<Entry> {
-    Entry::ALL.iter().copied().filter(|&entry| mended[entry] != driver[entry] && driver.has(entry)).collect()
+fn replaced((driver, filled): &(Table, Table)) -> Vec<Entry> {
+    Entry::ALL.iter().copied().filter(|&entry| filled[entry] != driver[entry] && driver.has(entry)).collect()
 }
 
 #[test]
@@ -80,7 +81,7 @@ fn the_page_says_what_happens_to_each_function() {
         })
     });
     let fates = |entry| {
-        drivers.each_ref().map(|(driver, mended)| match (driver.has(entry), mended.has(entry)) {
+        drivers.each_ref().map(|(driver, filled)| match (driver.has(entry), filled.has(entry)) {
             _ if LOADERS.contains(&entry) => "loader",
             (true, _) => "forwarded",
             (false, true) => "emulated",

@@ -3,12 +3,11 @@
 use std::ffi::c_void;
 
 use crate::api::*;
-use crate::dispatch::route::chain_of;
+use crate::dispatch::route::{chain_of, chain_of_call};
 use crate::dispatch::{Chain, Stage};
 use crate::driver::{Description, DriverPlatform};
 use crate::gpu::Backend;
 use crate::settings::Policy;
-use crate::wrap::platform_for_context;
 
 pub(super) fn install(table: &mut Table, platform: &DriverPlatform) {
     if platform.settings.may_want(|settings| settings.policy == Policy::Adreno) {
@@ -77,7 +76,7 @@ unsafe extern "C" fn clCreateContextFromType(
 ) -> Context {
     // SAFETY: the arguments are the application's own.
     error.or_report(|| unsafe {
-        let chain = chain_of(platform_for_context(properties))?;
+        let chain = chain_of_call!(clCreateContextFromType, properties)?;
         let devices = allowed_devices(chain, device_type)?;
         if devices.is_empty() {
             return Err(CL_DEVICE_NOT_FOUND);

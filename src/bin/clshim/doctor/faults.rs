@@ -66,7 +66,7 @@ fn missing_functions(platform: &'static DriverPlatform) -> impl Iterator<Item = 
     ];
     let missing = Entry::ALL.iter().copied().filter(is_core).filter(|entry| !not_needed.contains(entry));
     let missing = missing.filter(|&entry| !platform.table.has(entry));
-    let top = chain_for(platform, false).top();
+    let top = chain_for(platform, false).map_or(&platform.table, |chain| chain.top());
     let (supplied, failing): (Vec<_>, Vec<_>) = missing.partition(|&entry| top.has(entry));
     let remedies = [
         (supplied, "clshim supplies an emulation."),

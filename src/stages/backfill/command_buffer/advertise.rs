@@ -1,12 +1,11 @@
 //! Telling applications about the emulation, which happens only when the user asks for it.
 
-use std::ffi::c_void;
-use std::sync::Once;
-
 use crate::api::extensions::Edits;
 use crate::api::info::{NamedVersion, Query, Reply};
 use crate::api::*;
-use crate::stages::backfill::below;
+use crate::dispatch::hook;
+use crate::stages::backfill::gaps::below;
+use crate::sync::OnceLock;
 
 pub const NAME: &str = "cl_khr_command_buffer";
 const REVISION: Version = Version::new(0, 9).patch(8);
@@ -19,8 +18,8 @@ const CAPABILITY_DEVICE_SIDE_ENQUEUE: u64 = 1 << 1;
 const CAPABILITY_SIMULTANEOUS_USE: u64 = 1 << 2;
 
 pub fn is_among(names: &[String]) -> bool {
-    static COMPLAIN: Once = Once::new();
-    COMPLAIN.call_once(|| {
+    static COMPLAIN: OnceLock<()> = OnceLock::new();
+    COMPLAIN.get_or_init(|| {
         for name in names.iter().filter(|name| *name != NAME) {
             log::warn!("{name:?} in CLSHIM_EMULATE is ignored; the accepted value is {NAME}");
         }
@@ -45,41 +44,23 @@ fn answer(name: u32, driver: impl Query, reply: Reply) -> Result<cl_int, cl_int>
     })
 }
 
-unsafe extern "C" fn clGetPlatformInfo(
-    platform: Platform,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        answer(name, below(platform)?.platform_info(platform, name), Reply::new(room, value, size))
-    })
-}
+hook!(clGetPlatformInfo, |chain, platform, name, size, value, size_ret| {
+    answer(name, below(chain).platform_info(platform, name), Reply::new(size, value, size_ret))
+});
 
-unsafe extern "C" fn clGetDeviceInfo(
-    device: Device,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let (driver, reply) = (below(device)?, Reply::new(room, value, size));
-        let flags = |name| info::value::<u64>(driver.device_info(device, name));
-        let bits = match name {
-            CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => flags(CL_DEVICE_QUEUE_PROPERTIES)?,
-            CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => flags(CL_DEVICE_TYPE).map(|_| 0)?,
-            CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
-                flags(CL_DEVICE_TYPE)?;
-                let enqueues = flags(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES).is_ok_and(|flags| flags != 0);
-                let on_device = if enqueues { CAPABILITY_DEVICE_SIDE_ENQUEUE } else { 0 };
-                CAPABILITY_KERNEL_PRINTF | CAPABILITY_SIMULTANEOUS_USE | on_device
-            }
-            _ => return answer(name, driver.device_info(device, name), reply),
-        };
-        Ok(reply.value(bits))
-    })
-}
+hook!(clGetDeviceInfo, |chain, device, name, size, value, size_ret| {
+    let (driver, reply) = (below(chain), Reply::new(size, value, size_ret));
+    let flags = |name| info::value::<u64>(driver.device_info(device, name));
+    let bits = match name {
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => flags(CL_DEVICE_QUEUE_PROPERTIES)?,
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => flags(CL_DEVICE_TYPE).map(|_| 0)?,
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            flags(CL_DEVICE_TYPE)?;
+            let enqueues = flags(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES).is_ok_and(|flags| flags != 0);
+            let on_device = if enqueues { CAPABILITY_DEVICE_SIDE_ENQUEUE } else { 0 };
+            CAPABILITY_KERNEL_PRINTF | CAPABILITY_SIMULTANEOUS_USE | on_device
+        }
+        _ => return answer(name, driver.device_info(device, name), reply),
+    };
+    Ok(reply.value(bits))
+});

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
 
-use super::CL_INVALID_SYNC_POINT_WAIT_LIST_KHR;
 use crate::api::*;
-use crate::stages::backfill::checks::require;
+
+pub const CL_INVALID_SYNC_POINT_WAIT_LIST_KHR: cl_int = -1139;
 
 /// Enqueues one command, after some events. It owns a reference to each object that the command names.
 pub type Command = Box<dyn Fn(&Table, Queue, &[Event], *mut Event) -> cl_int + Send + Sync>;

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use super::plan::Command;
-use super::{CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, State};
+use super::lifetime::State;
+use super::plan::{CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, Command};
 use crate::api::object::Retained;
 use crate::api::*;
 use crate::stages::backfill::checks::*;
@@ -13,24 +13,15 @@ use crate::stages::backfill::{kernels, properties};
 
 /// Defines recording functions by their own parameters. The others, and the rules for them, are common to all.
 macro_rules! recording {
-    ($($name:ident($target:pat_param $(, $argument:ident: $type:ty)*) $body:block)*) => {$(
-        pub unsafe extern "C" fn $name(
-            commands: CommandBuffer,
-            queue: Queue,
-            properties: *const u64,
-            $($argument: $type,)*
-            waits: WideCount,
-            wait_list: *const u32,
-            sync_point: *mut u32,
-            mutable: *mut MutableCommand,
-        ) -> cl_int {
-            // SAFETY: the arguments are the application's own, and a command has copies or references of its own.
-            status(|| unsafe {
-                let state = begin(commands, queue, properties, mutable)?;
-                let $target = &state.target;
-                end(state, $body, (waits.into(), wait_list), sync_point)
-            })
-        }
+    ($($name:ident($target:pat_param $(, $argument:ident)*) $body:block)*) => {$(
+        entry_point!($name, |commands, queue, properties $(, $argument)*, waits, wait_list, sync_point, mutable| {
+            let state = State::of(commands)?;
+            require(queue.is_null(), CL_INVALID_COMMAND_QUEUE)?;
+            require(state.plan.get().is_none(), CL_INVALID_OPERATION)?;
+            require(properties::read(properties, []).is_ok() && mutable.is_null(), CL_INVALID_VALUE)?;
+            let $target = &state.target;
+            add(&state, $body, (waits.into(), wait_list), sync_point)
+        });
     )*};
 }
 
@@ -45,23 +36,8 @@ macro_rules! command {
 }
 
 /// # Safety
-/// The arguments are the application's own.
-unsafe fn begin<'a>(
-    commands: CommandBuffer,
-    queue: Queue,
-    properties: *const u64,
-    mutable: *mut MutableCommand,
-) -> Result<&'a State, cl_int> {
-    // SAFETY: the caller's promise.
-    let (state, properties) = unsafe { (State::of(commands)?, properties::read(properties, [])) };
-    require(queue.is_null(), CL_INVALID_COMMAND_QUEUE)?;
-    require(state.plan.get().is_none(), CL_INVALID_OPERATION)?;
-    require(properties.is_ok() && mutable.is_null(), CL_INVALID_VALUE).map(|()| state)
-}
-
-/// # Safety
-/// The list and `sync_point` are the application's own.
-unsafe fn end(
+/// `list` is null or has `count` items, and `sync_point` is null or writable.
+unsafe fn add(
     state: &State,
     command: Option<Command>,
     (count, list): (u32, *const u32),
@@ -96,7 +72,8 @@ fn or_null(sizes: &[usize]) -> Sizes {
 recording! {
     clCommandBarrierWithWaitListKHR(_) { None }
 
-    clCommandCopyBufferKHR(target, src: Mem, dst: Mem, from: usize, to: usize, size: usize) {
+    clCommandCopyBufferKHR(target, src, dst, src_offset, dst_offset, size) {
+        let (from, to) = (src_offset, dst_offset);
         let (src, dst) = (target.buffer(src)?, target.buffer(dst)?);
         let overlaps = overlap(&src.range(from, size)?, &dst.range(to, size)?);
         require(!(src.whole == dst.whole && overlaps), CL_MEM_COPY_OVERLAP)?;
@@ -105,10 +82,11 @@ recording! {
         if size == 0 { None } else { command!(clEnqueueCopyBuffer(src.handle, dst.handle, from, to, size)) }
     }
 
-    clCommandCopyBufferRectKHR(target, src: Mem, dst: Mem, from: Sizes, to: Sizes, region: Sizes,
-        src_row: usize, src_slice: usize, dst_row: usize, dst_slice: usize) {
-        let (from, to, region) = (triple(from)?, triple(to)?, triple(region)?);
-        let (src_pitches, dst_pitches) = ([src_row, src_slice], [dst_row, dst_slice]);
+    clCommandCopyBufferRectKHR(
+        target, src, dst, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch
+    ) {
+        let (from, to, region) = (triple(src_origin)?, triple(dst_origin)?, triple(region)?);
+        let (src_pitches, dst_pitches) = ([src_row_pitch, src_slice_pitch], [dst_row_pitch, dst_slice_pitch]);
         let alike = actual_pitches(region, src_pitches)? == actual_pitches(region, dst_pitches)?;
         require(src != dst || alike, CL_INVALID_VALUE)?;
         let (src, dst) = (target.buffer(src)?, target.buffer(dst)?);
@@ -117,26 +95,26 @@ recording! {
         let [src, dst] = retain_pair(src.memory, dst.memory)?;
         command!(clEnqueueCopyBufferRect(
             src.handle, dst.handle, from.as_ptr(), to.as_ptr(), region.as_ptr(),
-            src_row, src_slice, dst_row, dst_slice
+            src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch
         ))
     }
 
-    clCommandCopyBufferToImageKHR(target, src: Mem, dst: Mem, from: usize, to: Sizes, region: Sizes) {
-        let (src, to) = (target.buffer(src)?, target.image(dst, to, region)?);
+    clCommandCopyBufferToImageKHR(target, src, dst, src_offset, dst_origin, region) {
+        let (src, from, to) = (target.buffer(src)?, src_offset, target.image(dst, dst_origin, region)?);
         src.range(from, to.size_in_bytes()?)?;
         let [src, dst] = retain_pair(src.memory, to.image)?;
         command!(clEnqueueCopyBufferToImage(src.handle, dst.handle, from, to.origin.as_ptr(), to.region.as_ptr()))
     }
 
-    clCommandCopyImageToBufferKHR(target, src: Mem, dst: Mem, from: Sizes, region: Sizes, to: usize) {
-        let (from, dst) = (target.image(src, from, region)?, target.buffer(dst)?);
+    clCommandCopyImageToBufferKHR(target, src, dst, src_origin, region, dst_offset) {
+        let (from, dst, to) = (target.image(src, src_origin, region)?, target.buffer(dst)?, dst_offset);
         dst.range(to, from.size_in_bytes()?)?;
         let [src, dst] = retain_pair(from.image, dst.memory)?;
         command!(clEnqueueCopyImageToBuffer(src.handle, dst.handle, from.origin.as_ptr(), from.region.as_ptr(), to))
     }
 
-    clCommandCopyImageKHR(target, src: Mem, dst: Mem, from: Sizes, to: Sizes, region: Sizes) {
-        let (from, to) = (target.image(src, from, region)?, target.image(dst, to, region)?);
+    clCommandCopyImageKHR(target, src, dst, src_origin, dst_origin, region) {
+        let (from, to) = (target.image(src, src_origin, region)?, target.image(dst, dst_origin, region)?);
         let [src, dst] = retain_pair(from.image, to.image)?;
         require(from.format()? == to.format()?, CL_IMAGE_FORMAT_MISMATCH)?;
         require(!from.overlaps(&to), CL_MEM_COPY_OVERLAP)?;
@@ -145,20 +123,20 @@ recording! {
         ))
     }
 
-    clCommandFillBufferKHR(target, buffer: Mem, bytes: *const c_void, length: usize, offset: usize, size: usize) {
+    clCommandFillBufferKHR(target, buffer, pattern, pattern_size, offset, size) {
         let buffer = target.buffer(buffer)?;
         buffer.range(offset, size)?;
-        let (bytes, buffer) = (pattern(bytes, length, [offset, size])?, retain_writable(buffer.memory)?);
-        command!(clEnqueueFillBuffer(buffer.handle, bytes.as_ptr().cast(), length, offset, size))
+        let (bytes, buffer) = (checked_pattern(pattern, pattern_size, [offset, size])?, retain_writable(buffer.memory)?);
+        command!(clEnqueueFillBuffer(buffer.handle, bytes.as_ptr().cast(), pattern_size, offset, size))
     }
 
-    clCommandFillImageKHR(target, image: Mem, color: *const c_void, origin: Sizes, region: Sizes) {
+    clCommandFillImageKHR(target, image, fill_color, origin, region) {
         require(target.device.table.has(Entry::clEnqueueFillImage), CL_INVALID_OPERATION)?;
         let part = target.image(image, origin, region)?;
-        require(!color.is_null(), CL_INVALID_VALUE)?;
+        require(!fill_color.is_null(), CL_INVALID_VALUE)?;
         // A depth is one number. Drivers may read four all the same.
         let length = if part.format()?[0] == CL_DEPTH { 4 } else { 16 };
-        let mut channels = slice::from_raw_parts(color.cast::<u8>(), length).to_vec();
+        let mut channels = slice::from_raw_parts(fill_color.cast::<u8>(), length).to_vec();
         channels.resize(16, 0);
         let image = retain_writable(part.image)?;
         command!(clEnqueueFillImage(
@@ -166,7 +144,7 @@ recording! {
         ))
     }
 
-    clCommandNDRangeKernelKHR(target, kernel: Kernel, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes) {
+    clCommandNDRangeKernelKHR(target, kernel, dimensions, offset, global, local) {
         let kernel = target.member(kernel, CL_KERNEL_CONTEXT)?;
         let [offset, global, local] = target.launch(kernel.handle, dimensions, [offset, global, local])?;
         // The specification has the kernel retained, but not its arguments.
@@ -176,7 +154,7 @@ recording! {
         ))
     }
 
-    clCommandSVMMemcpyKHR(target, dst: *mut c_void, src: *const c_void, size: usize) {
+    clCommandSVMMemcpyKHR(target, dst, src, size) {
         target.svm()?;
         let (dst, src) = (dst as usize, src as usize);
         require(dst != 0 && src != 0, CL_INVALID_VALUE)?;
@@ -184,11 +162,11 @@ recording! {
         command!(clEnqueueSVMMemcpy(CL_FALSE, dst as *mut c_void, src as *const c_void, size))
     }
 
-    clCommandSVMMemFillKHR(target, dst: *mut c_void, bytes: *const c_void, length: usize, size: usize) {
+    clCommandSVMMemFillKHR(target, svm_ptr, pattern, pattern_size, size) {
         target.svm()?;
-        let dst = dst as usize;
+        let dst = svm_ptr as usize;
         require(dst != 0, CL_INVALID_VALUE)?;
-        let bytes = pattern(bytes, length, [dst, size])?;
-        command!(clEnqueueSVMMemFill(dst as *mut c_void, bytes.as_ptr().cast(), length, size))
+        let bytes = checked_pattern(pattern, pattern_size, [dst, size])?;
+        command!(clEnqueueSVMMemFill(dst as *mut c_void, bytes.as_ptr().cast(), pattern_size, size))
     }
 }

@@ -2,18 +2,20 @@
 
 use std::ptr;
 
-use parking_lot::ReentrantMutex;
 use smallvec::SmallVec;
 
+use super::lifetime::{State, is_in_order};
 use super::plan::{Command, Plan};
-use super::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR, State, is_in_order};
 use crate::api::object::Object;
 use crate::api::*;
-use crate::stages::backfill::checks::require;
-use crate::stages::backfill::events::{RetainedEvent, hand_over, raw_list, wait_list};
+use crate::stages::backfill::events::{RetainedEvent, checked_waits, hand_over, raw_list};
+use crate::sync::ReentrantLock;
+
+const CL_INCOMPATIBLE_COMMAND_QUEUE_KHR: cl_int = -1140;
+const CL_COMMAND_COMMAND_BUFFER_KHR: u32 = 0x12A8;
 
 /// Keep two threads' replays on one in-order queue from mingling. A callback may replay from within a replay.
-static TURNS: [ReentrantMutex<()>; 61] = [const { ReentrantMutex::new(()) }; 61];
+static TURNS: [ReentrantLock; 61] = [const { ReentrantLock::new() }; 61];
 
 struct Replay<'a> {
     queue: Object<{ Queue::KIND }>,
@@ -83,36 +85,26 @@ impl Replay<'_> {
     }
 }
 
-pub unsafe extern "C" fn clEnqueueCommandBufferKHR(
-    count: u32,
-    queues: *const Queue,
-    commands: CommandBuffer,
-    waits: u32,
-    list: *const Event,
-    event: *mut Event,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let state = State::of(commands)?;
-        let plan = state.plan.get().ok_or(CL_INVALID_OPERATION)?;
-        require(count == u32::from(!queues.is_null()), CL_INVALID_VALUE)?;
-        let (queue, properties) = match queues.as_ref().filter(|other| **other != state.queue.handle) {
-            None => (*state.queue, state.queue_properties),
-            Some(&other) => {
-                let other = state.target.member(other, CL_QUEUE_CONTEXT)?;
-                require(
-                    other.value::<Device>(CL_QUEUE_DEVICE)? == state.target.device.handle,
-                    CL_INVALID_DEVICE,
-                )?;
-                (other, other.value(CL_QUEUE_PROPERTIES)?)
-            }
-        };
-        require(properties & CL_QUEUE_ON_DEVICE == 0, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR)?;
-        let wants_event = !event.is_null();
-        let timed = wants_event && properties & CL_QUEUE_PROFILING_ENABLE != 0;
-        let replay = Replay { queue, after: wait_list(waits, list)?, wants_event, timed };
-        let events = if is_in_order(properties) { replay.in_order(plan) } else { replay.out_of_order(plan) }?;
-        Ok(events
-            .map_or(CL_SUCCESS, |(last, steps)| hand_over(last, CL_COMMAND_COMMAND_BUFFER_KHR, steps, event)))
-    })
-}
+entry_point!(clEnqueueCommandBufferKHR, |num_queues, queues, commands, waits, wait_list, event| {
+    let state = State::of(commands)?;
+    let plan = state.plan.get().ok_or(CL_INVALID_OPERATION)?;
+    require(num_queues == u32::from(!queues.is_null()), CL_INVALID_VALUE)?;
+    let (queue, properties) = match queues.as_ref().filter(|other| **other != state.queue.handle) {
+        None => (*state.queue, state.queue_properties),
+        Some(&other) => {
+            let other = state.target.member(other, CL_QUEUE_CONTEXT)?;
+            require(
+                other.value::<Device>(CL_QUEUE_DEVICE)? == state.target.device.handle,
+                CL_INVALID_DEVICE,
+            )?;
+            (other, other.value(CL_QUEUE_PROPERTIES)?)
+        }
+    };
+    require(properties & CL_QUEUE_ON_DEVICE == 0, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR)?;
+    let wants_event = !event.is_null();
+    let timed = wants_event && properties & CL_QUEUE_PROFILING_ENABLE != 0;
+    let replay = Replay { queue, after: checked_waits(waits, wait_list)?, wants_event, timed };
+    let events = if is_in_order(properties) { replay.in_order(plan) } else { replay.out_of_order(plan) }?;
+    Ok(events
+        .map_or(CL_SUCCESS, |(last, steps)| hand_over(last, CL_COMMAND_COMMAND_BUFFER_KHR, steps, event)))
+});

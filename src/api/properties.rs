@@ -1,8 +1,6 @@
-//! Property lists, some of whose values are handles.
+//! Reading property lists, some of whose values are handles.
 
-use super::marshal::{Call, Marshal, ShortList};
-use crate::api::*;
-use crate::dispatch::Chain;
+use super::*;
 
 /// One word of a property list.
 pub trait Word: Copy {
@@ -69,18 +67,9 @@ pub fn classify<W: Word>(mut words: impl Iterator<Item = W>) -> impl Iterator<It
 
 /// # Safety
 /// `list` is null or a terminated property list.
-unsafe fn classify_c<W: Word>(list: *const W) -> impl Iterator<Item = (W, Option<Kind>)> {
+pub unsafe fn classify_c<W: Word>(list: *const W) -> impl Iterator<Item = (W, Option<Kind>)> {
     // SAFETY: `classify` stops at the terminator.
     classify((0..).take_while(move |_| !list.is_null()).map(move |index| unsafe { list.add(index).read() }))
-}
-
-/// The platform that a context is to be made on, named or implied; null if there is none.
-///
-/// # Safety
-/// `list` is null or a terminated property list.
-pub unsafe fn platform_for_context(list: *const ContextProperty) -> Platform {
-    // SAFETY: the caller's promise.
-    unsafe { context_platform(list) }.or_else(|| Chain::implied().map(Chain::handle)).unwrap_or_default()
 }
 
 /// The value of `CL_CONTEXT_PLATFORM`, if the list has it.
@@ -93,41 +82,6 @@ pub unsafe fn context_platform(list: *const ContextProperty) -> Option<Platform>
         .find(|(_, kind)| *kind == Some(Platform::KIND))
         .map(|(word, _)| Handle(word.0))
 }
-
-/// # Safety
-/// `list` is null or a terminated property list.
-unsafe fn unwrap_list<W: Word>(
-    list: *const W,
-    into: &mut ShortList<W>,
-    call: &mut Call,
-) -> Result<*const W, cl_int> {
-    // SAFETY: the caller's promise.
-    for (word, kind) in unsafe { classify_c(list) } {
-        let handle = word.get() as usize;
-        into.push(match kind {
-            None => word,
-            Some(Platform::KIND) => W::from_handle(call.unwrap::<{ Platform::KIND }>(Handle(handle))?.0),
-            Some(_) => W::from_handle(call.unwrap::<{ Device::KIND }>(Handle(handle))?.0),
-        });
-    }
-    Ok(if list.is_null() { list } else { into.as_ptr() })
-}
-
-macro_rules! lists_of {
-    ($($word:ty),*) => {$(
-        impl Marshal for *const $word {
-            type Scratch = ShortList<$word>;
-            type Raw = Self;
-
-            unsafe fn inbound(self, scratch: &mut Self::Scratch, call: &mut Call) -> Result<Self, cl_int> {
-                // SAFETY: the specification demands a terminated list.
-                unsafe { unwrap_list(self, scratch, call) }
-            }
-        }
-    )*};
-}
-
-lists_of!(ContextProperty, Property);
 
 #[cfg(test)]
 mod tests {

@@ -1,0 +1,81 @@
+//! Where the exports lead: at first to the start of the loader's view, and then to its layers or platforms.
+
+use super::routing::ROUTED;
+use super::{layers, lookup, views};
+use crate::api::*;
+use crate::dispatch::jump_table::JumpTable;
+use crate::dispatch::{Chain, route};
+use crate::driver::Library;
+use crate::sync::OnceLock;
+
+pub static EXPORTS: JumpTable =
+    JumpTable::new(Table { clGetExtensionFunctionAddress, ..Table::forwarding::<FirstCall>() });
+
+/// The whole API, as the loader serves it.
+static LOADER: Table = Table {
+    clGetPlatformIDs,
+    clUnloadCompiler,
+    clGetExtensionFunctionAddress: lookup::clGetExtensionFunctionAddress,
+    clGetExtensionFunctionAddressForPlatform: lookup::clGetExtensionFunctionAddressForPlatform,
+    ..ROUTED
+};
+
+entry_point!(clGetPlatformIDs, |room, platforms, num_platforms| {
+    Ok(views::list(views::loader_view().unwrap_or_default(), room, platforms, num_platforms))
+});
+
+/// Only a hint, which loaders take without a word to any driver.
+extern "C" fn clUnloadCompiler() -> cl_int {
+    CL_SUCCESS
+}
+
+/// Where calls go until the loader's view has started.
+struct FirstCall;
+
+impl Router for FirstCall {
+    #[inline(never)]
+    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+        if views::is_reentrant() {
+            // A driver's constructors run before we can bind its names to itself, so pass their calls back.
+            let own = Library::being_opened().and_then(|library| library.symbol(entry.name()));
+            return Ok(own.unwrap_or(LOADER[entry]));
+        }
+        // A wrapper from the ICD view is no reason to become a loader.
+        if subject.is_some_and(|(_, handle)| route::is_our_handle(handle)) {
+            return Ok(LOADER[entry]);
+        }
+        start();
+        Ok(EXPORTS.get(entry))
+    }
+}
+
+// Another loader calls this of its ICDs, which is no reason to become a loader either.
+entry_point!(clGetExtensionFunctionAddress, |name| {
+    let is_icd = views::icd_view().is_some() || c_string(name).is_none_or(lookup::is_asked_by_loaders);
+    if is_icd && !views::is_reentrant() {
+        return Ok(lookup::clGetExtensionFunctionAddress(name));
+    }
+    Ok((const { Table::forwarding::<FirstCall>().clGetExtensionFunctionAddress })(name))
+});
+
+fn start() {
+    static STARTED: OnceLock<()> = OnceLock::new();
+    STARTED.get_or_init(|| {
+        views::starting(|| {
+            views::start_loader_view();
+            match layers::stack(&LOADER, &EXPORTS) {
+                Some(outermost) => EXPORTS.lead_to(outermost),
+                None => EXPORTS.take_shortcuts(&LOADER),
+            }
+        });
+    });
+}
+
+/// The loader's view, started if need be; `None` to a driver that we are starting.
+pub fn started_chains() -> Option<&'static [&'static Chain]> {
+    if !views::is_reentrant() {
+        start();
+    }
+    views::loader_view()
+}
