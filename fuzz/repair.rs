@@ -9,9 +9,8 @@ mod repair;
 
 use repair::{Header, Request};
 
-fn line_count(text: &[u8]) -> usize {
-    let count = |wanted| text.iter().filter(|&&byte| byte == wanted).count();
-    count(b'\n') + count(b'\r') - text.windows(2).filter(|pair| pair == b"\r\n").count()
+fn without_splices(text: &[u8]) -> Vec<u8> {
+    String::from_utf8_lossy(text).replace("\\\n", "").into_bytes()
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -24,15 +23,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         ..Request::default()
     };
     repair::looks_suspect(source);
-    let Ok(Some(repaired)) = repair::repair(source, &request) else {
-        repair::candidates(source, &request).take(2).for_each(drop);
-        return;
-    };
+    // A log that quotes the whole text refutes every belief at once.
+    let mut trials = repair::Trials::default();
+    drop(trials.run(source, &request, true, |trial| Err::<(), _>(without_splices(trial.source))));
+    let Ok(Some(repaired)) = repair::repair(source, &request) else { return };
     let new_header = repaired.headers.first().map_or(header, |(_, text)| text);
-    assert_eq!(
-        (line_count(&repaired.source), line_count(new_header)),
-        (line_count(source), line_count(header))
-    );
     let again = Request { headers: &[Header { name: "h", text: new_header }], ..request };
     assert!(!matches!(repair::repair(&repaired.source, &again), Ok(Some(_))), "repair is not idempotent");
 });

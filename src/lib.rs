@@ -10,6 +10,8 @@ pub mod gpu;
 
 pub mod repair;
 
+pub mod includes;
+
 pub mod quirks;
 
 pub mod settings;

@@ -1,27 +1,24 @@
 //! What the options and the device say about the language, and the macros that exist before line 1.
 
+use super::facts::Facts;
 use super::options::{option_values, split_options};
 use super::outcome::Declined;
 use super::request::Request;
 
 const GENERIC_FEATURE: &str = "__opencl_c_generic_address_space";
 
-/// True of every compiler of OpenCL C 1.1 and later that is in use.
-const ALWAYS_DEFINED: &str = "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120 CL_VERSION_2_0=200 \
+/// The condition under which unqualified pointers are generic.
+pub const HAS_GENERIC: &str = "(__OPENCL_C_VERSION__ == 200 || (__OPENCL_C_VERSION__ > 200 && defined __opencl_c_generic_address_space))";
+
+/// What nearly every compiler defines and many kernels test. Knowing them spares a build.
+const USUAL_MACROS: &str = "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120 CL_VERSION_2_0=200 \
     CL_VERSION_3_0=300 __ENDIAN_LITTLE__ cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics \
-    cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics";
+    cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
+    NULL=0 NAN INFINITY MAXFLOAT FLT_MAX FLT_MIN FLT_EPSILON M_PI_F INT_MAX=2147483647 UINT_MAX=0xffffffffu";
 
 /// The one predefined macro that makes a declaration.
 const KERNEL_EXEC: &str = "#define kernel_exec(X, T) __kernel_exec(X, T)\n#define __kernel_exec(X, T) \
     __kernel __attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(T)))\n";
-
-/// A way in which the driver's compiler may differ from the request.
-#[derive(Clone, Debug)]
-pub enum Assumption {
-    None,
-    NoGenericSpace,
-    Macro { name: String, defined: bool },
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
@@ -34,9 +31,17 @@ pub struct Dialect {
     pub will_be_linked: bool,
 }
 
+/// The macros that exist before line 1.
+pub struct Predefined {
+    /// Directives for those that the options set.
+    pub prelude: Vec<u8>,
+    /// What the compiler's own are believed to be, as `NAME` or `NAME=VALUE`. Only conditions use them: in the
+    /// text they stay names, so no belief is ever written out.
+    pub believed: Vec<String>,
+}
+
 impl Dialect {
-    /// Also gives the directives that make the predefined macros.
-    pub fn new(request: &Request, assumption: &Assumption) -> Result<(Self, Vec<u8>), Declined> {
+    pub fn new(request: &Request, facts: &Facts) -> Result<(Self, Predefined), Declined> {
         let words = split_options(request.options);
         let on_device =
             |prefix: &str| request.device_macros.iter().find_map(|entry| entry.strip_prefix(prefix));
@@ -47,47 +52,42 @@ impl Dialect {
             Some(other) if other.contains(&b'+') => return Err(Declined::OtherLanguage),
             _ => on_device("__OPENCL_C_VERSION__=").and_then(|value| value.parse().ok()).unwrap_or(120),
         };
-        let has_generic = (version == 200 || version > 200 && on_device(GENERIC_FEATURE).is_some())
-            && !matches!(assumption, Assumption::NoGenericSpace);
+        let promises_generic = facts
+            .has_generic
+            .unwrap_or(version == 200 || version > 200 && on_device(GENERIC_FEATURE).is_some());
 
-        let mut prelude = Prelude(KERNEL_EXEC.into());
-        prelude.set(format!("__OPENCL_VERSION__={version}").as_bytes(), true);
-        for entry in ALWAYS_DEFINED.split(' ').chain(request.device_macros.iter().map(String::as_str)) {
-            prelude.set(entry.as_bytes(), true);
-        }
-        prelude.set(format!("__OPENCL_C_VERSION__={version}").as_bytes(), true);
-        prelude.set(GENERIC_FEATURE.as_bytes(), has_generic);
-        prelude
-            .set(b"__FAST_RELAXED_MATH__", words.iter().any(|word| word.value == b"-cl-fast-relaxed-math"));
-        if let Assumption::Macro { name, defined } = assumption {
-            prelude.set(name.as_bytes(), *defined);
-        }
+        let mut believed = vec![format!("__OPENCL_VERSION__={version}")];
+        believed.extend(USUAL_MACROS.split(' ').map(String::from));
+        believed.extend(request.device_macros.iter().filter(|entry| *entry != GENERIC_FEATURE).cloned());
+        believed.push(format!("__OPENCL_C_VERSION__={version}"));
+        believed.extend(promises_generic.then(|| GENERIC_FEATURE.into()));
+        let is_relaxed = words.iter().any(|word| word.value == b"-cl-fast-relaxed-math");
+        believed.extend(is_relaxed.then(|| "__FAST_RELAXED_MATH__".into()));
+
+        let mut prelude = Vec::from(KERNEL_EXEC);
         for (letter, operand) in option_values(&words).filter(|(letter, _)| *letter != b'I') {
-            prelude.set(operand, letter == b'D');
+            prelude.extend(macro_directive(operand, letter == b'D'));
         }
         let Request { repair_unqualified, will_be_linked, .. } = *request;
+        let has_generic = promises_generic && !facts.lacks_generic_anyway;
         let has_double = on_device("cl_khr_fp64").is_some();
         let has_double_literals =
             has_double && !words.iter().any(|word| word.value == b"-cl-single-precision-constant");
-        Ok((
-            Self { has_generic, has_double, has_double_literals, repair_unqualified, will_be_linked },
-            prelude.0,
-        ))
+        let dialect =
+            Self { has_generic, has_double, has_double_literals, repair_unqualified, will_be_linked };
+        Ok((dialect, Predefined { prelude, believed }))
     }
 }
 
-struct Prelude(Vec<u8>);
-
-impl Prelude {
-    /// `entry` is `NAME` or `NAME=VALUE`. As in Clang, a value ends with its first line.
-    fn set(&mut self, entry: &[u8], defined: bool) {
-        let line = &entry[..memchr::memchr2(b'\n', b'\r', entry).unwrap_or(entry.len())];
-        let (name, value) =
-            memchr::memchr(b'=', line).map_or((line, &b"1"[..]), |at| (&line[..at], &line[at + 1..]));
-        let directive: &[u8] = if defined { b"#define " } else { b"#undef " };
-        // The second line end is for a value that ends in a backslash.
-        for part in [directive, name, b" ", value, b"\n\n"] {
-            self.0.extend_from_slice(part);
-        }
+/// The `#define` or `#undef` for the operand of a `-D` or `-U`. As in Clang, a value ends with its first line.
+fn macro_directive(operand: &[u8], defined: bool) -> Vec<u8> {
+    let line = &operand[..memchr::memchr2(b'\n', b'\r', operand).unwrap_or(operand.len())];
+    let (name, value) =
+        memchr::memchr(b'=', line).map_or((line, &b"1"[..]), |at| (&line[..at], &line[at + 1..]));
+    // The second line end is for a value that ends in a backslash.
+    if defined {
+        [b"#define ", name, b" ", value, b"\n\n"].concat()
+    } else {
+        [b"#undef ", name, b"\n\n"].concat()
     }
 }

@@ -3,7 +3,7 @@
 use super::files::{File, Files};
 use super::token::{Kind, Symbols, Token, is_ascii_word_byte, is_word_byte};
 
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// The length of the line splice that `text` starts with. Clang allows blanks after the backslash.
 pub fn splice_length(text: &[u8]) -> Option<usize> {
@@ -36,13 +36,17 @@ impl<'a> Lexer<'a> {
         Self { text, start, offset, spliced: false }
     }
 
-    pub fn at(files: &'a Files, position: u32) -> Self {
+    pub fn at(files: &Files<'a>, position: u32) -> Self {
         let File { text, start, .. } = files.containing(position);
         Self { text, start: *start, offset: (position - start) as usize, spliced: false }
     }
 
     pub fn position(&self) -> u32 {
         self.start + self.offset as u32
+    }
+
+    pub fn is_before(&self, text: &[u8]) -> bool {
+        self.text[self.offset..].starts_with(text)
     }
 
     // Inlined so that the token stays in registers on its way to the stream.
@@ -53,7 +57,7 @@ impl<'a> Lexer<'a> {
         match self.text.get(first) {
             None => return Token::marker(Kind::End, at),
             Some(b'\n' | b'\r') => {
-                self.offset += 1;
+                self.offset += if self.text[first..].starts_with(b"\r\n") { 2 } else { 1 };
                 return Token::marker(Kind::Newline, at);
             }
             Some(_) => self.skip_token(),

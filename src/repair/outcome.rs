@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-/// Repaired text. Every line keeps its number.
+use super::memory;
+
+/// Repaired text. Every line keeps its number, after a copy by means of `#line`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repair {
     pub source: Vec<u8>,
-    /// The new text of each header that changed, with its index in the request.
-    pub headers: Vec<(usize, Vec<u8>)>,
+    /// The new text of each header that changed, with its name or, if it was found by the request, its path.
+    pub headers: Vec<(String, Vec<u8>)>,
     /// In order of file and line.
     pub edits: Vec<Edit>,
 }
@@ -18,11 +20,11 @@ pub struct Edit {
     pub reason: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location {
     /// `None` for the source itself.
     pub header: Option<String>,
-    /// Counted from 1.
+    /// As the compiler counts: from 1, or from the last `#line`.
     pub line: u32,
 }
 
@@ -38,10 +40,9 @@ pub enum Declined {
     WritesConstant(Location),
     /// The spaces are known, but no safe edit of the text expresses them.
     Uneditable(Location),
-    /// The source includes this file, which is not among the request's headers.
+    /// The source includes this file, which the request does not provide.
     UnseenInclude(String),
-    /// Whether there is a mismatch depends on this macro, which the request does not settle.
-    DriverMacro(String),
+    NoMemory,
 }
 
 /// The bounds on one repair's time, memory and stack.
@@ -69,8 +70,22 @@ impl Limit {
         }
     }
 
+    /// The most memory that one unit takes before the next check, with room for lists to double.
+    const fn bytes_each(self) -> usize {
+        match self {
+            Self::Size | Self::Expansion => 64,
+            Self::Nesting => 0,
+            Self::Pointers => 256,
+        }
+    }
+
+    /// Whether the amount is within the limit, and the process has the memory for it.
+    #[inline]
     pub(super) fn check(self, amount: usize) -> Result<(), Stop> {
-        if amount > self.value() { Err(Why::Past(self).at(0)) } else { Ok(()) }
+        if amount > self.value() {
+            return Err(Why::Past(self).at(0));
+        }
+        if memory::has_room(amount, self.bytes_each()) { Ok(()) } else { Err(Why::NoMemory.at(0)) }
     }
 }
 
@@ -85,6 +100,7 @@ pub(super) struct Stop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Why {
     Past(Limit),
+    NoMemory,
     NotUnderstood,
     MixedSpaces,
     WritesConstant,
@@ -94,6 +110,31 @@ pub(super) enum Why {
 impl Why {
     pub fn at(self, at: u32) -> Stop {
         Stop { why: self, at }
+    }
+
+    pub fn explain(self, location: impl FnOnce() -> Location) -> Declined {
+        match self {
+            Self::Past(limit) => Declined::PastLimit(limit),
+            Self::NoMemory => Declined::NoMemory,
+            Self::NotUnderstood => Declined::NotUnderstood(location()),
+            Self::MixedSpaces => Declined::MixedSpaces(location()),
+            Self::WritesConstant => Declined::WritesConstant(location()),
+            Self::Uneditable => Declined::Uneditable(location()),
+        }
+    }
+}
+
+impl Stop {
+    /// For a stop that concerns the source as a whole.
+    pub fn without_place(self) -> Declined {
+        self.why.explain(|| Location { header: None, line: 1 })
+    }
+}
+
+impl Declined {
+    /// Whether the source is too much for us, so that nothing else is worth trying.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::PastLimit(_) | Self::NoMemory)
     }
 }
 
@@ -134,9 +175,7 @@ impl fmt::Display for Declined {
             }
             Self::Uneditable(at) => write!(f, "{at} needs a change that cannot be made safely in the text"),
             Self::UnseenInclude(name) => write!(f, "the included file {name:?} is not available"),
-            Self::DriverMacro(name) => {
-                write!(f, "the source is valid or not depending on the driver's macro {name}")
-            }
+            Self::NoMemory => write!(f, "there is not enough memory to analyse the source"),
         }
     }
 }

@@ -7,15 +7,21 @@ pub struct Header<'a> {
     pub text: &'a [u8],
 }
 
+/// Gives the path and text of the file that an `#include` names, or `None` unless that is certain.
+///
+/// It gets the name and, for a quoted name in a file that it gave earlier, that file's path.
+pub type FindFile<'a> = &'a dyn Fn(&str, Option<&str>) -> Option<(String, Vec<u8>)>;
+
 /// How the source is going to be compiled.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Request<'a> {
     /// The build options. `-D`, `-U`, `-cl-std` and `-cl-fast-relaxed-math` are read.
     pub options: &'a [u8],
-    /// What the device's compiler predefines, as `NAME` or `NAME=VALUE`: its extensions and features,
-    /// `__OPENCL_VERSION__`, and `__OPENCL_C_VERSION__` if its default language is not OpenCL C 1.2.
+    /// What the device's compiler probably predefines, as `NAME` or `NAME=VALUE`. A mistake here costs a build.
     pub device_macros: &'a [String],
     pub headers: &'a [Header<'a>],
+    /// For included files that are not among the headers.
+    pub find_file: Option<FindFile<'a>>,
     /// Whether a pointer with no address-space qualifier may be given one.
     pub repair_unqualified: bool,
     /// Set for `clCompileProgram`: other programs may call this one's functions, so they keep their types.

@@ -3,17 +3,18 @@
 //! A token that a macro made is edited where it is written, if every expansion wants the same edit. Otherwise
 //! the use of the macro is replaced by its expansion.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::files::{FIRST_HEADER, Files, SOURCE};
+use super::change::{Change, Original, Piece, Side, apply};
+use super::files::Files;
 use super::lexer::{splice_length, token_end};
-use super::outcome::{Edit, Repair};
-use super::plan::{Change, Piece, Side, apply};
+use super::outcome::Edit;
 use super::preprocess::{Site, Stream};
 use super::spell::{Speller, Style};
-use super::token::{Symbols, is_ascii_word_byte};
+use super::token::{Sym, Symbols, is_ascii_word_byte};
 
 /// New text for a range of positions.
 struct Splice<'a> {
@@ -22,49 +23,85 @@ struct Splice<'a> {
     causes: Vec<&'a Change>,
 }
 
+pub struct Rewritten {
+    /// By the index of the file.
+    pub texts: BTreeMap<usize, Vec<u8>>,
+    pub edits: Vec<Edit>,
+    /// The new text is only right if these are not the driver's macros.
+    pub plain_names: Vec<Sym>,
+}
+
 pub fn run(
     files: &Files,
     stream: &Stream,
     symbols: &mut Symbols,
     changes: &[Change],
     style: Style,
-) -> Option<Repair> {
+) -> Option<Rewritten> {
     let dissent = count_dissent(stream, changes);
-    let mut speller = Speller { files, stream, symbols, style };
+    let can_edit_where_written = |change: &Change| {
+        let token = stream.tokens[change.token as usize];
+        let is_own_text = files.is_editable(token.at) && (change.side == Side::Instead || token.fold == 0);
+        let copies = change.pieces.iter().any(|piece| matches!(piece, Piece::Copy(_)));
+        style.keeps_macros && is_own_text && !copies && dissent[&vote(stream, change)] == 0
+    };
+    let mut speller = Speller { files, stream, symbols, style, written_out: FxHashSet::default() };
+    let splices = splices(&mut speller, changes, &can_edit_where_written)?;
+
+    let (mut texts, mut edits) = (BTreeMap::new(), Vec::new());
+    for group in splices.chunk_by(|a, b| files.index_of(a.range.start) == files.index_of(b.range.start)) {
+        let index = files.index_of(group[0].range.start);
+        texts.insert(index, assemble(files, files.list[index].range(), group)?);
+    }
+    for Splice { range, causes, .. } in &splices {
+        let edit =
+            |cause: &&Change| Edit { location: files.locate(range.start), reason: cause.reason.clone() };
+        edits.extend(causes.iter().map(edit));
+    }
+    edits.dedup();
+    let ingredients = speller.written_out.iter().flat_map(|made| &stream.ingredients[made]).copied();
+    let plain_names = ingredients.filter(|&sym| speller.symbols.is_word(sym)).collect();
+    Some(Rewritten { texts, edits, plain_names })
+}
+
+/// In the order of the text.
+fn splices<'a>(
+    speller: &mut Speller,
+    changes: &'a [Change],
+    can_edit_where_written: &dyn Fn(&Change) -> bool,
+) -> Option<Vec<Splice<'a>>> {
+    let stream = speller.stream;
     let mut splices = Vec::new();
     let site_start = |change: &Change| stream.site_of(change.token).map(|site| site.tokens.start);
     for group in changes.chunk_by(|a, b| site_start(a) == site_start(b)) {
         let site = stream.site_of(group[0].token);
         let mut inside = Vec::new();
         for change in group {
-            match site.map_or(Some(stream.tokens[change.token as usize].at), |site| edge(site, change)) {
-                Some(position) => splices.push(splice_at(&mut speller, position, change)?),
+            match site.map_or(Some(stream.tokens[change.token as usize].at), |site| {
+                edge(site, change.token, change.side)
+            }) {
+                Some(position) => splices.push(splice_at(speller, position, change)?),
                 None => inside.push(change),
             }
         }
-        let can_edit_where_written = |change: &&Change| {
-            let token = stream.tokens[change.token as usize];
-            let is_own_text =
-                files.is_editable(token.at) && (change.side == Side::Instead || token.fold == 0);
-            let copies = change.pieces.iter().any(|piece| matches!(piece, Piece::Copy(_)));
-            style == Style::KeepMacros && is_own_text && !copies && dissent[&vote(stream, change)] == 0
-        };
-        if inside.iter().all(can_edit_where_written) {
+        if inside.iter().copied().all(can_edit_where_written) {
             for change in inside {
-                splices.push(splice_at(&mut speller, stream.tokens[change.token as usize].at, change)?);
+                splices.push(splice_at(speller, stream.tokens[change.token as usize].at, change)?);
             }
         } else {
-            splices.push(expand(&mut speller, site?, inside)?);
+            splices.push(expand(speller, site?, inside)?);
         }
     }
-    assemble(files, splices)
+    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+    splices.dedup_by(|a, b| a.range == b.range && a.text == b.text);
+    Some(splices)
 }
 
 /// The position of the token of a macro use that a change goes next to, if it is outside the expansion.
-fn edge(site: &Site, change: &Change) -> Option<u32> {
-    match change.side {
-        Side::Before if change.token == site.tokens.start => Some(site.first),
-        Side::After if change.token + 1 == site.tokens.end => Some(site.last),
+fn edge(site: &Site, token: u32, side: Side) -> Option<u32> {
+    match side {
+        Side::Before if token == site.tokens.start => Some(site.first),
+        Side::After if token + 1 == site.tokens.end => Some(site.last),
         _ => None,
     }
 }
@@ -95,51 +132,64 @@ fn count_dissent<'a>(stream: &Stream, changes: &'a [Change]) -> FxHashMap<Vote<'
 }
 
 fn splice_at<'a>(speller: &mut Speller, position: u32, change: &'a Change) -> Option<Splice<'a>> {
-    let (end, text) = (token_end(speller.files, position), speller.spell(&change.pieces)?);
+    let (end, text) = (token_end(speller.files, position), new_text(speller, position, change)?);
     let (range, text) = match change.side {
         Side::Before if text.ends_with(b"*") => (position..position, text),
         Side::Before => (position..position, [&text, &b" "[..]].concat()),
         Side::Instead => (position..end, text),
+        Side::After if matches!(text.first(), Some(b'\n' | b'\r')) => (end..end, text),
         Side::After => (end..end, [&b" "[..], &text].concat()),
     };
     Some(Splice { range, text, causes: vec![change] })
 }
 
+/// The text for a change that goes next to the token at `position`.
+fn new_text(speller: &mut Speller, position: u32, change: &Change) -> Option<Vec<u8>> {
+    let original = change.original.as_deref().filter(|_| speller.style.copies_text);
+    let Some((text, start)) = original.and_then(|original| copy_text(speller, original)) else {
+        return speller.spell(&change.pieces);
+    };
+    let [first, last] =
+        [start, token_end(speller.files, position)].map(|position| speller.files.line(position));
+    if first == last && memchr::memchr2(b'\n', b'\r', &text).is_none() {
+        return Some(text);
+    }
+    let end = speller.files.containing(position).line_end();
+    let [before, after] = [first, last].map(|line| format!("{end}#line {line}{end}"));
+    Some([before.as_bytes(), &text, after.as_bytes()].concat())
+}
+
+/// The text of the declarations with their changes, and its position. `None` if they start or end inside a macro
+/// use, or if they or the changes lie in more than one file.
+fn copy_text(speller: &mut Speller, Original { tokens, changes }: &Original) -> Option<(Vec<u8>, u32)> {
+    let position = |token: u32, side| match speller.stream.site_of(token) {
+        Some(site) => edge(site, token, side),
+        None => Some(speller.stream.tokens[token as usize].at),
+    };
+    let start = position(tokens.start, Side::Before)?;
+    let end = token_end(speller.files, position(tokens.end - 1, Side::After)?);
+    // A macro's definition is shared with the original, so each use that has a change is written out.
+    let splices = splices(speller, changes, &|_| false)?;
+    Some((assemble(speller.files, start..end, &splices)?, start))
+}
+
 fn expand<'a>(speller: &mut Speller, site: &Site, changes: Vec<&'a Change>) -> Option<Splice<'a>> {
     let range = site.first..token_end(speller.files, site.last);
-    // Directives among the arguments would be lost.
-    if speller.files.text(range.clone())?.contains(&b'#') && !speller.stream.guesses.is_empty() {
-        return None;
-    }
     let text = speller.spell(&apply(site.tokens.clone(), changes.iter().copied()))?;
     Some(Splice { range, text, causes: changes })
 }
 
-fn assemble(files: &Files, mut splices: Vec<Splice>) -> Option<Repair> {
-    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-    splices.dedup_by(|a, b| a.range == b.range && a.text == b.text);
-    let mut repair = Repair { source: files.0[SOURCE].text.to_vec(), headers: Vec::new(), edits: Vec::new() };
-    for group in splices.chunk_by(|a, b| files.index_of(a.range.start) == files.index_of(b.range.start)) {
-        let index = files.index_of(group[0].range.start);
-        let (mut text, mut next) = (Vec::new(), files.0[index].start);
-        for Splice { range, text: new, causes } in group {
-            append(&mut text, files.text(next..range.start)?);
-            append(&mut text, new);
-            keep_line_ends(files.text(range.clone())?, &mut text);
-            next = range.end;
-            let location = files.locate(range.start);
-            repair.edits.extend(
-                causes.iter().map(|cause| Edit { location: location.clone(), reason: cause.reason.clone() }),
-            );
-        }
-        append(&mut text, &files.0[index].text[(next - files.0[index].start) as usize..]);
-        match index {
-            SOURCE => repair.source = text,
-            _ => repair.headers.push((index.checked_sub(FIRST_HEADER)?, text)),
-        }
+/// The text of a range with the splices made. `None` if they overlap or are not inside it.
+fn assemble(files: &Files, range: Range<u32>, splices: &[Splice]) -> Option<Vec<u8>> {
+    let (mut text, mut next) = (Vec::new(), range.start);
+    for splice in splices {
+        append(&mut text, files.text(next..splice.range.start)?);
+        append(&mut text, &splice.text);
+        keep_line_ends(files.text(splice.range.clone())?, &mut text);
+        next = splice.range.end;
     }
-    repair.edits.dedup();
-    Some(repair)
+    append(&mut text, files.text(next..range.end)?);
+    Some(text)
 }
 
 /// With a space between, if the two texts might otherwise make one token, a comment or one line end.

@@ -1,17 +1,30 @@
 //! Writes tokens as one line of text, with macros by name wherever their expansions are unchanged.
 
-use super::files::Files;
-use super::lexer::{Lexer, token_end};
-use super::plan::Piece;
-use super::preprocess::{Site, Stream};
-use super::token::{Kind, Symbols, Token, is_word_byte};
+use rustc_hash::FxHashSet;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
-    /// Edit macros, and write them by name in new text, where that seems possible.
-    KeepMacros,
-    /// For macros that paste, stringize or are defined again: write out the tokens.
-    ExpandMacros,
+use super::change::Piece;
+use super::files::{Files, NOWHERE};
+use super::lexer::{Lexer, token_end};
+use super::preprocess::{Site, Stream};
+use super::token::{Kind, Sym, Symbols, Token, is_word_byte};
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// Edit macros, and write them by name in new text. Those that paste, stringize or are defined again may
+    /// have to be written out.
+    pub keeps_macros: bool,
+    /// Copy declarations as they are written. Those whose directives would act differently the second time, or that
+    /// start or end inside a conditional, have to be written out token by token.
+    pub copies_text: bool,
+}
+
+impl Style {
+    pub const BEST_FIRST: [Self; 4] = [
+        Self { keeps_macros: true, copies_text: true },
+        Self { keeps_macros: false, copies_text: true },
+        Self { keeps_macros: true, copies_text: false },
+        Self { keeps_macros: false, copies_text: false },
+    ];
 }
 
 pub struct Speller<'a> {
@@ -19,6 +32,8 @@ pub struct Speller<'a> {
     pub stream: &'a Stream,
     pub symbols: &'a mut Symbols,
     pub style: Style,
+    /// The tokens made by `#` or `##` that have been written out, and those that they were made of.
+    pub written_out: FxHashSet<Sym>,
 }
 
 #[derive(Default)]
@@ -44,7 +59,6 @@ impl Line {
 }
 
 impl Speller<'_> {
-    /// `None` if the text would fix in place a guess about the driver's macros.
     pub fn spell(&mut self, mut pieces: &[Piece]) -> Option<Vec<u8>> {
         let mut line = Line::default();
         while let Some(&piece) = pieces.first() {
@@ -66,7 +80,7 @@ impl Speller<'_> {
         let after_space = token.has(Token::AFTER_SPACE);
         let is_intact =
             |end: u32| pieces.iter().copied().take((end - index) as usize).eq((index..end).map(Piece::Copy));
-        if self.style == Style::KeepMacros
+        if self.style.keeps_macros
             && let Some(site) = self.stream.site_of(index)
         {
             if site.tokens.start == index && is_intact(site.tokens.end) {
@@ -89,7 +103,18 @@ impl Speller<'_> {
             }
         }
         line.push(self.symbols.text(token.sym), Some(token.at), after_space);
-        (!token.has(Token::GUESSED)).then_some(1)
+        let mut made = Vec::from_iter((token.at == NOWHERE).then_some(token.sym));
+        while let Some(sym) = made.pop() {
+            made.extend(
+                self.stream
+                    .ingredients
+                    .get(&sym)
+                    .filter(|_| self.written_out.insert(sym))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        Some(1)
     }
 
     fn is_from(&self, token: u32, fold: u32) -> bool {

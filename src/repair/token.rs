@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 static ASCII_WORD_BYTES: [bool; 256] = {
     let mut table = [false; 256];
@@ -131,8 +131,8 @@ impl Token {
     pub const AFTER_SPACE: u8 = 1;
     /// It was met inside its own macro, and is never expanded.
     pub const PAINTED: u8 = 2;
-    /// It comes from a macro whose definition depends on a guess about the driver.
-    pub const GUESSED: u8 = 4;
+    /// It has been in a macro's argument, where a macro of its name would have been expanded.
+    pub const PRESCANNED: u8 = 4;
 
     pub fn marker(kind: Kind, at: u32) -> Self {
         Self { sym: Sym(0), at, fold: 0, kind, flags: 0 }
@@ -161,12 +161,18 @@ pub struct Symbols {
     spellings: Vec<Rc<[u8]>>,
     /// Half of all tokens are one byte long, and need no hashing.
     one_byte: [Option<(Sym, Kind)>; 256],
+    invented: FxHashSet<Sym>,
 }
 
 impl Default for Symbols {
     fn default() -> Self {
         let numbers = FxHashMap::with_capacity_and_hasher(256, Default::default());
-        Self { numbers, spellings: vec![Rc::default()], one_byte: [None; 256] }
+        Self {
+            numbers,
+            spellings: vec![Rc::default()],
+            one_byte: [None; 256],
+            invented: FxHashSet::default(),
+        }
     }
 }
 
@@ -189,6 +195,30 @@ impl Symbols {
         }
         self.spellings.push(spelling);
         entry
+    }
+
+    pub fn find(&self, text: &[u8]) -> Option<Sym> {
+        let known = if let [byte] = text {
+            self.one_byte[usize::from(*byte)]
+        } else {
+            self.numbers.get(text).copied()
+        };
+        known.map(|(sym, _)| sym)
+    }
+
+    /// A new identifier, unless that spelling occurs already. The guards check that it is none of the driver's macros.
+    pub fn invent(&mut self, text: &[u8]) -> Option<Sym> {
+        let sym = self.find(text).is_none().then(|| self.add(text).0)?;
+        self.invented.insert(sym);
+        Some(sym)
+    }
+
+    pub fn is_word(&self, sym: Sym) -> bool {
+        matches!(classify(self.text(sym)), Kind::Word(_))
+    }
+
+    pub fn is_invented(&self, sym: Sym) -> bool {
+        self.invented.contains(&sym)
     }
 
     pub fn text(&self, sym: Sym) -> &[u8] {

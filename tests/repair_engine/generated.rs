@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use clshim::repair::{candidates, repair};
+use clshim::repair::repair;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -125,7 +125,7 @@ proptest! {
             let at = to.index(source.len());
             source.splice(at..at, moved);
         }
-        for repaired in candidates(&source, &on_clspv()).take(1) {
+        if let Ok(Some(repaired)) = repair(&source, &on_clspv()) {
             prop_assert_eq!(line_count(&repaired.source), line_count(&source));
             prop_assert!(!matches!(repair(&repaired.source, &on_clspv()), Ok(Some(_))));
         }

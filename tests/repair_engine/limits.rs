@@ -2,9 +2,9 @@
 
 use std::thread;
 
-use clshim::repair::{Declined, Header, Limit, Request, candidates};
+use clshim::repair::{Declined, Header, Limit, Request};
 
-use crate::{FAULT, kernel, on_clspv, repaired, with_options};
+use crate::{FAULT, kernel, offers, on_clspv, repaired, with_options};
 
 const SMALL_STACK: usize = 256 << 10;
 
@@ -117,7 +117,7 @@ fn a_header_that_includes_itself_is_turned_away() {
     let request = Request { headers: &[Header { name: "h", text: b"#include \"h\"" }], ..on_clspv() };
     let source = kernel("#include \"h\"", FAULT);
     assert_eq!(repaired(&source, &request), Err(Declined::PastLimit(Limit::Nesting)));
-    assert_eq!(candidates(source.as_bytes(), &request).count(), 0);
+    assert_eq!(offers(source.as_bytes(), &request).len(), 0);
 }
 
 #[test]

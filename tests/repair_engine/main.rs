@@ -3,6 +3,7 @@
 mod cases;
 mod command;
 mod generated;
+mod guards;
 mod limits;
 mod preprocessor;
 mod rules;
@@ -10,7 +11,7 @@ mod rules;
 use std::path::Path;
 use std::process::Command;
 
-use clshim::repair::{Declined, Request, repair};
+use clshim::repair::{Declined, Request, Trials, repair};
 use test_support::{Outcome, root};
 
 const TABLE: &str = "__constant uint table[8] = {3u, 14u, 15u, 92u, 65u, 35u, 89u, 79u};";
@@ -36,8 +37,23 @@ fn repaired(source: &str, request: &Request) -> Result<Option<String>, Declined>
     Ok(repair.map(|repair| String::from_utf8(repair.source).unwrap()))
 }
 
+/// The repairs that a compiler is offered if it rejects the source and all of them, with an empty log.
+fn offers(source: &[u8], request: &Request) -> Vec<String> {
+    let mut offers = Vec::new();
+    let _declined = Trials::default().run(source, request, true, |trial| {
+        offers.extend((!trial.edits.is_empty()).then(|| String::from_utf8_lossy(trial.source).into_owned()));
+        Err::<(), _>(Vec::new())
+    });
+    offers
+}
+
+/// The number of the last line, as a compiler counts.
 fn line_count(text: &[u8]) -> usize {
-    String::from_utf8_lossy(text).replace("\r\n", "\n").matches(['\n', '\r']).count()
+    let text = String::from_utf8_lossy(text).replace("\r\n", "\n");
+    let next = |number: usize, line: &str| {
+        line.strip_prefix("#line ").map_or(number + 1, |set| set.parse().unwrap())
+    };
+    text.split(['\n', '\r']).fold(1, next)
 }
 
 /// Compiles with Clspv and validates the SPIR-V.

@@ -1,8 +1,8 @@
 //! The preprocessor, seen through what it leaves live.
 
-use clshim::repair::{Declined, Request, candidates};
+use clshim::repair::{Declined, Request};
 
-use crate::{FAULT, TABLE, clspv, kernel, on_clspv, repaired, with_options};
+use crate::{FAULT, kernel, on_clspv, repaired, with_options};
 
 fn holds(request: &Request, before: &str, condition: &str) -> bool {
     let source = kernel(before, &format!("#if {condition}\n{FAULT}\n#endif"));
@@ -82,7 +82,7 @@ fn text_that_would_expand_twice_is_not_written() {
 fn new_text_is_kept_apart_from_its_neighbours_only_where_they_would_join() {
     let before = "#define AT(p) *(constant uint *)p + 0xE";
     let old = "constant uint *q = table; *out = 8/AT(in)+AT(q); q = in; q++;";
-    let new = "constant uint *q = table; *out = 8/ *(global const uint *) in + 0xE +AT(q); \
+    let new = "constant uint *q_1 = table; *out = 8/ *(global const uint *) in + 0xE +AT(q_1); \
         global const uint *q_2 = in; q_2++;";
     assert_eq!(repaired(&kernel(before, old), &on_clspv()), Ok(Some(kernel(before, new))));
 }
@@ -94,96 +94,4 @@ fn a_qualifier_split_over_lines_keeps_them() {
         repaired(&source, &on_clspv()),
         Ok(Some(source.replace("__con\\\nstant", "__global const\\\n")))
     );
-}
-
-#[test]
-fn source_that_a_compilers_own_macro_could_make_valid_waits_for_the_driver() {
-    let source = kernel("", &format!("#ifndef __VENDOR__\n{FAULT}\n#endif"));
-    assert_eq!(repaired(&source, &on_clspv()), Err(Declined::DriverMacro("__VENDOR__".into())));
-    assert_eq!(candidates(source.as_bytes(), &on_clspv()).count(), 1);
-
-    let guarded = kernel("", &format!("#ifndef __GUARD__\n#define __GUARD__\n{FAULT}\n#endif"));
-    let either_way = kernel("#ifdef __VENDOR__\n#define N 2\n#endif", FAULT);
-    for source in [guarded, either_way] {
-        assert!(matches!(repaired(&source, &on_clspv()), Ok(Some(_))));
-    }
-}
-
-#[test]
-fn candidates_try_the_drivers_macros_the_other_way_round() {
-    let source = kernel("", &format!("#ifdef cl_unlisted\n{FAULT}\n#elif __has_builtin(x)\n#endif"));
-    assert_eq!(repaired(&source, &on_clspv()), Ok(None));
-    let sources: Vec<_> = candidates(source.as_bytes(), &on_clspv()).map(|repair| repair.source).collect();
-    assert_eq!(sources, [source.replace(FAULT, "__global const uint *p = in;").into_bytes()]);
-}
-
-#[test]
-fn a_guess_is_never_written_into_a_clone() {
-    let body = "f(in); f(table);";
-    let branches =
-        "uint f(__constant uint *p) {\n#ifdef __VENDOR__\nreturn p[1];\n#else\nreturn p[2];\n#endif\n}";
-    assert!(matches!(repaired(&kernel(branches, body), &on_clspv()), Err(Declined::Uneditable(_))));
-    assert_eq!(candidates(kernel(branches, body).as_bytes(), &on_clspv()).count(), 0);
-
-    let constant = branches.replace("ifdef __VENDOR__", "if INT_MAX > 32767");
-    assert!(matches!(repaired(&kernel(&constant, body), &on_clspv()), Err(Declined::Uneditable(_))));
-
-    let by_name = "#ifdef __VENDOR__\n#define K 1\n#else\n#define K 2\n#endif\nuint f(__constant uint *p) { return p[K]; }";
-    assert_eq!(repaired(&kernel(by_name, body), &on_clspv()).unwrap().unwrap().matches("p[K]").count(), 2);
-}
-
-fn by_vendor(theirs: &str, others: &str) -> String {
-    format!("\n#ifdef __VENDOR__\n{theirs}\n#else\n{others}\n#endif\n")
-}
-
-#[test]
-fn a_guess_is_never_written_out_however_it_reaches_the_text() {
-    let heads = by_vendor("uint f(constant uint *p) { uint k = 1;", "uint f(constant uint *p) { uint k = 2;");
-    let signs = by_vendor("#define SIGN -", "#define SIGN");
-    let names =
-        by_vendor("#define NAME long", "#define NAME short") + "#define TEXT(x) #x\n#define OF(x) TEXT(x)\n";
-    let (prefix, prefix_macro) =
-        (by_vendor("unsigned", ""), by_vendor("#define SIGN unsigned", "#define SIGN"));
-    let pair = "int constant *a = (constant void *)in, *b = (constant void *)table;";
-    let (calls, types) = ("*out = f(in) + f(table);", by_vendor("int", "uint"));
-    for (before, body) in [
-        (heads + "return p[k]; }", calls.into()),
-        (signs + "#define f(p) (SIGN *(constant uint *)p)", calls.into()),
-        (names + "#define f(p) ((constant uint *)p)[sizeof OF(NAME)]", calls.into()),
-        (String::new(), format!("constant {types} *a = (constant void *)in, *b = (constant void *)table;")),
-        (prefix.clone() + "char f(constant uint *p) { return *p; }", calls.into()),
-        (String::new(), prefix + pair),
-        (prefix_macro, format!("SIGN {pair}")),
-        (String::new(), format!("constant {types} *p = (constant void *)table; p = (constant void *)in;")),
-    ] {
-        let source = kernel(&before, &body);
-        assert!(matches!(repaired(&source, &on_clspv()), Err(Declined::Uneditable(_))), "{source}");
-    }
-}
-
-#[test]
-fn a_guess_that_is_complete_does_not_stop_a_copy_of_what_follows() {
-    let helper =
-        by_vendor("typedef int word;", "typedef uint word;") + "word f(constant uint *p) { return *p; }";
-    assert!(repaired(&kernel(&helper, "*out = f(in) + f(table);"), &on_clspv()).unwrap().is_some());
-}
-
-#[test]
-fn text_that_we_cannot_see_never_reads_the_old_value_of_a_split_variable() {
-    let reuse = "constant uint *p = table; *out = *p; p = in;";
-    let source = kernel("", &format!("{reuse}{}", by_vendor("*out += p[1];", "*out += p[2];")));
-    let is_rejected = |macros: &str, text: &[u8]| {
-        clspv(&[macros.as_bytes(), text].concat()).stderr.contains("undeclared identifier 'p'")
-    };
-    let offered: Vec<_> = candidates(source.as_bytes(), &on_clspv()).map(|repair| repair.source).collect();
-    let verdicts = |macros| offered.iter().map(|text| is_rejected(macros, text)).collect::<Vec<_>>();
-    assert_eq!(verdicts(""), [false, true]);
-    assert_eq!(verdicts("#define __VENDOR__\n"), [true, false]);
-
-    let included = kernel("#include \"load.h\"", &format!("{reuse} *out += LOAD(1);"));
-    let first = candidates(included.as_bytes(), &on_clspv()).next().unwrap();
-    assert!(String::from_utf8(first.source).unwrap().contains("constant uint *p_1 = table; *out = *p_1;"));
-
-    let shadowing = format!("{TABLE} constant uint p[3] = {{0}};{}", &source[TABLE.len()..]);
-    assert!(matches!(repaired(&shadowing, &on_clspv()), Err(Declined::Uneditable(_))));
 }

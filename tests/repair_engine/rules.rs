@@ -1,8 +1,8 @@
 //! What is changed and what is left alone, rule by rule.
 
-use clshim::repair::{Declined, Header, Location, Request, candidates, repair, split_options};
+use clshim::repair::{Declined, Header, Location, Request, repair, split_options};
 
-use crate::{FAULT, kernel, on_clspv, repaired, with_options};
+use crate::{FAULT, kernel, offers, on_clspv, repaired, with_options};
 
 #[track_caller]
 fn becomes(request: &Request, [before, body]: [&str; 2], [new_before, new_body]: [&str; 2]) {
@@ -99,10 +99,8 @@ fn a_variable_is_split_only_where_its_old_value_is_certainly_gone() {
         ["", &format!("{declaration} p = in + *p; p = p + 1; {{ *out = *p; }} p = table; *out += *p;")],
         [
             "",
-            &format!(
-                "{declaration} __global const uint *p_2 = in + *p; p_2 = p_2 + 1; {{ *out = *p_2; }} \
-          __constant uint *p_4 = table; *out += *p_4;"
-            ),
+            "__constant uint *p_1 = table; __global const uint *p_2 = in + *p_1; p_2 = p_2 + 1; { *out = *p_2; } \
+            __constant uint *p_4 = table; *out += *p_4;",
         ],
     );
     for body in [
@@ -123,7 +121,10 @@ fn the_address_of_an_element_does_not_keep_a_variable_whole() {
     becomes(
         &on_clspv(),
         ["", &format!("{start} p = in;")],
-        ["", &format!("{start} global const uint *p_2 = in;")],
+        [
+            "",
+            "constant uint *p_1 = table; *out = vload2(0, &p_1[1]).x & p_1[0]; global const uint *p_2 = in;",
+        ],
     );
 }
 
@@ -132,7 +133,7 @@ fn a_new_name_is_not_sought_among_all_that_were_taken_before() {
     let reuse = |name| format!("{{ constant uint *{name} = table; {name} = in; }}");
     let source = kernel("", &["p", "p", "q", "q"].map(reuse).concat());
     let text = repaired(&source, &on_clspv()).unwrap().unwrap();
-    assert!(["*p_2 ", "*p_22 ", "*q_2 ", "*q_23 "].iter().all(|name| text.contains(name)), "{text}");
+    assert!(["*p_2 ", "*p_23 ", "*q_2 ", "*q_25 "].iter().all(|name| text.contains(name)), "{text}");
 }
 
 #[test]
@@ -238,11 +239,11 @@ fn generic_pointers_change_only_for_constant_memory() {
 }
 
 #[test]
-fn a_compiler_without_the_generic_space_that_its_device_claims_gets_a_candidate() {
+fn a_compiler_without_the_generic_space_that_its_device_claims_gets_an_offer() {
     let source = kernel("", "uint *o = out;");
     let request = with_options("-cl-std=CL2.0");
-    let sources: Vec<_> = candidates(source.as_bytes(), &request).map(|repair| repair.source).collect();
-    assert_eq!(sources, [kernel("", "__global uint *o = out;").into_bytes()]);
+    let [offer] = &offers(source.as_bytes(), &request)[..] else { panic!() };
+    assert!(offer.contains(&kernel("", "__global uint *o = out;")), "{offer}");
 }
 
 #[test]
@@ -289,7 +290,10 @@ fn headers_are_read_and_repaired() {
     let source = kernel("#define ALL <lib/all.h>\n#include ALL", "head(in);");
     let repair = repair(source.as_bytes(), &Request { headers: &headers, ..on_clspv() }).unwrap().unwrap();
     assert_eq!(repair.source, source.as_bytes());
-    assert_eq!(repair.headers, [(1, b"\nuint head(global const uint *p) { return *p; }".to_vec())]);
+    assert_eq!(
+        repair.headers,
+        [("lib/head.h".into(), b"\nuint head(global const uint *p) { return *p; }".to_vec())]
+    );
     assert_eq!(repair.edits[0].location, Location { header: Some("lib/head.h".into()), line: 2 });
 }
 
@@ -297,8 +301,10 @@ fn headers_are_read_and_repaired() {
 fn an_unseen_header_defers_the_repair_until_the_driver_has_failed() {
     let source = kernel("#include \"types.h\"", "constant WORD *p = in; PTR q = p; WORD *r = q;");
     assert_eq!(repaired(&source, &on_clspv()), Err(Declined::UnseenInclude("types.h".into())));
-    let first = candidates(source.as_bytes(), &on_clspv()).next().unwrap();
-    assert_eq!(first.source, source.replace("constant WORD", "global const WORD").as_bytes());
+    assert!(
+        offers(source.as_bytes(), &on_clspv())[0]
+            .contains(&source.replace("constant WORD", "global const WORD"))
+    );
 }
 
 #[test]

@@ -1,15 +1,18 @@
 //! `clshim repair`: shows the edits that a kernel file would get on a Clspv driver.
 
-use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use clap::builder::styling::{AnsiColor, Style};
-use clshim::repair::{self, Declined, Edit, Header, Limit, Repair, Request};
+use clshim::includes::Folders;
+use clshim::repair::{self, Declined, Edit, Limit, Repair, Request};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// What Clspv predefines under ANGLE, beyond what every compiler does.
 const CLSPV_MACROS: &str = "VULKAN=100 __clang__ __SPIR__ __IMAGE_SUPPORT__ __OPENCL_VERSION__=300 \
@@ -41,14 +44,6 @@ pub struct Args {
     explicit_only: bool,
 }
 
-/// An included file, under the name that `#include` gave it.
-struct Included {
-    name: String,
-    path: PathBuf,
-    real_path: PathBuf,
-    text: Vec<u8>,
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
     Ok(repair_file(&args).unwrap_or_else(|error| {
         eprintln!("clshim: {}: {error:#}", args.file.display());
@@ -58,19 +53,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn repair_file(args: &Args) -> Result<ExitCode> {
     let source = read(&args.file)?;
-    let mut included = Vec::new();
-    let repaired = repair_with_includes(args, &source, &mut included)?;
+    let repaired = repair_with_includes(args, &source)?;
     let prints_source = args.output.as_deref() == Some(Path::new("-"));
     if let Some(repair) = repaired.as_ref().filter(|_| !prints_source) {
         print_diff(&args.file, None, &source, &repair.source, &repair.edits)?;
-        for (index, text) in &repair.headers {
-            let header = &included[*index];
-            print_diff(&header.path, Some(&header.name), &header.text, text, &repair.edits)?;
+        for (path, text) in &repair.headers {
+            print_diff(shortened(path), Some(path), &read(Path::new(path))?, text, &repair.edits)?;
         }
     }
     if let Some(output) = &args.output {
-        if let Some((index, _)) = repaired.iter().flat_map(|repair| &repair.headers).next() {
-            bail!("nothing was written, because {} needs edits too", included[*index].path.display());
+        if let Some((path, _)) = repaired.iter().flat_map(|repair| &repair.headers).next() {
+            bail!("nothing was written, because {} needs edits too", shortened(path).display());
         }
         let text = repaired.as_ref().map_or(&source, |repair| &repair.source);
         let written = if prints_source { io::stdout().write_all(text) } else { fs::write(output, text) };
@@ -90,72 +83,30 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// Reads each file that the engine asks for, and tries again.
-fn repair_with_includes(args: &Args, source: &[u8], included: &mut Vec<Included>) -> Result<Option<Repair>> {
+fn repair_with_includes(args: &Args, source: &[u8]) -> Result<Option<Repair>> {
     let device_macros: Vec<String> = CLSPV_MACROS.split(' ').map(String::from).collect();
-    loop {
-        let headers: Vec<_> =
-            included.iter().map(|file| Header { name: &file.name, text: &file.text }).collect();
-        let request = Request {
-            options: args.options.as_bytes(),
-            device_macros: &device_macros,
-            headers: &headers,
-            repair_unqualified: !args.explicit_only,
-            will_be_linked: false,
-        };
-        match repair::repair(source, &request) {
-            Err(Declined::UnseenInclude(name)) => {
-                let path = find_include(args, included, &name).with_context(|| {
-                    format!("cannot find the included file {name:?}: add -I to --options")
-                })?;
-                include(name, &path, included)?;
-            }
-            Err(doubt @ Declined::DriverMacro(_)) => {
-                eprintln!("{}: {doubt}", args.file.display());
-                return repair::candidates(source, &request).next().map(Some).context(doubt);
-            }
-            other => return Ok(other?),
+    let folders = Folders::in_options(args.options.as_bytes());
+    let request = Request {
+        options: args.options.as_bytes(),
+        device_macros: &device_macros,
+        find_file: Some(&|name, includer| folders.find(name, includer.or(args.file.to_str()))),
+        repair_unqualified: !args.explicit_only,
+        ..Request::default()
+    };
+    match repair::repair(source, &request) {
+        Err(Declined::UnseenInclude(name)) => {
+            bail!("cannot find the included file {name:?}: add -I to --options")
         }
+        other => Ok(other?),
     }
 }
 
-/// Also reads the neighbours that the file names, or the engine would settle for another file of that name.
-fn include(name: String, path: &Path, included: &mut Vec<Included>) -> Result<()> {
-    let text = read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let neighbours: Vec<_> = lines(&text).filter_map(quoted_include).map(PathBuf::from).collect();
-    let own_name = PathBuf::from(&name);
-    included.push(Included { name, path: path.into(), real_path: path.canonicalize()?, text });
-    for neighbour in neighbours {
-        let path = path.with_file_name(&neighbour);
-        let is_new = |real_path| included.iter().all(|file| file.real_path != real_path);
-        if path.is_file() && path.canonicalize().is_ok_and(is_new) {
-            include(own_name.with_file_name(neighbour).display().to_string(), &path, included)?;
-        }
-    }
-    Ok(())
+/// From the working folder, if it is inside that.
+fn shortened(path: &str) -> &Path {
+    let path = Path::new(path);
+    env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
-fn quoted_include(line: &[u8]) -> Option<&str> {
-    let operand =
-        str::from_utf8(line).ok()?.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
-    operand.trim_start().strip_prefix('"')?.split('"').next()
-}
-
-fn find_include(args: &Args, included: &[Included], name: &str) -> Option<PathBuf> {
-    let words = repair::split_options(args.options.as_bytes());
-    let given = repair::option_values(&words).filter(|(letter, _)| *letter == b'I');
-    let given = given.map(|(_, folder)| Path::new(OsStr::from_bytes(folder)));
-    let beside_headers = included.iter().rev().filter_map(|file| file.path.parent());
-    args.file
-        .parent()
-        .into_iter()
-        .chain(given)
-        .chain(beside_headers)
-        .map(|folder| folder.join(name))
-        .find(|path| path.is_file())
-}
-
-/// Lines keep their numbers, so the diff pairs them off.
 fn print_diff(path: &Path, header: Option<&str>, old: &[u8], new: &[u8], edits: &[Edit]) -> io::Result<()> {
     if old == new {
         return Ok(());
@@ -166,13 +117,46 @@ fn print_diff(path: &Path, header: Option<&str>, old: &[u8], new: &[u8], edits: 
     let bold = Style::new().bold();
     writeln!(out, "{bold}--- {0}\n+++ {0}{bold:#}", path.display())?;
     let mut edits = edits.iter().filter(|edit| edit.location.header.as_deref() == header).peekable();
-    for (line, (old, new)) in (1..).zip(lines(old).zip(lines(new))).filter(|(_, (old, new))| old != new) {
-        let reasons = std::iter::from_fn(|| edits.next_if(|edit| edit.location.line <= line));
+    let [old, new]: [Vec<_>; 2] = [old, new].map(|text| lines(text).collect());
+    for (old_lines, new_lines) in hunks(&old, &new) {
+        let reasons =
+            std::iter::from_fn(|| edits.next_if(|edit| edit.location.line as usize <= old_lines.end));
         let reasons: Vec<_> = reasons.map(|edit| edit.reason.as_str()).collect();
-        writeln!(out, "{note}@@ -{line} +{line} @@ {}{note:#}", printable(reasons.join("; ").as_bytes()))?;
-        writeln!(out, "{removed}-{}{removed:#}\n{added}+{}{added:#}", printable(old), printable(new))?;
+        let (from, to, reasons) =
+            (span(&old_lines), span(&new_lines), printable(reasons.join("; ").as_bytes()));
+        writeln!(out, "{note}@@ -{from} +{to} @@ {reasons}{note:#}")?;
+        old[old_lines]
+            .iter()
+            .try_for_each(|line| writeln!(out, "{removed}-{}{removed:#}", printable(line)))?;
+        new[new_lines].iter().try_for_each(|line| writeln!(out, "{added}+{}{added:#}", printable(line)))?;
     }
     Ok(())
+}
+
+/// The old and the new lines of each difference. Lines that pair off are a hunk each, so each has its own reasons.
+fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut hunks = Vec::new();
+    for (tag, old, new) in
+        capture_diff_slices(Algorithm::Patience, old, new).iter().map(|op| op.as_tag_tuple())
+    {
+        match tag {
+            DiffTag::Equal => {}
+            _ if old.len() == new.len() => {
+                hunks.extend(old.zip(new).map(|(old, new)| (old..old + 1, new..new + 1)))
+            }
+            _ => hunks.push((old, new)),
+        }
+    }
+    hunks
+}
+
+/// As a unified diff writes it.
+fn span(lines: &Range<usize>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => lines.end.to_string(),
+        count => format!("{},{count}", lines.start + 1),
+    }
 }
 
 /// Lines end with LF, CRLF or a lone CR.

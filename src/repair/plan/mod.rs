@@ -2,37 +2,17 @@
 
 mod split;
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 
+use super::change::{Change, Original, Piece, Side, in_order, words};
 use super::model::{FlowKind, Model, NONE, Part, Slot, Spelling};
 use super::outcome::{Limit, Stop, Why};
 use super::preprocess::Stream;
 use super::solve::{Contents, Instance, Solution};
-use super::token::{Space, Sym, Symbols};
+use super::token::{Space, Symbols};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Side {
-    Before,
-    Instead,
-    After,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Piece {
-    /// A copy of the token with this index.
-    Copy(u32),
-    New(Sym),
-}
-
-#[derive(Clone)]
-pub struct Change {
-    pub token: u32,
-    pub side: Side,
-    pub pieces: Vec<Piece>,
-    pub reason: String,
-    /// The comma before the declarator that needs it, if it is a change to shared specifiers.
-    comma: u32,
-}
+/// Changes by the comma before the declarator that needs them, if they are to shared specifiers, or else by `NONE`.
+type ByComma = BTreeMap<u32, Vec<Change>>;
 
 /// The changes, in order.
 pub fn run(
@@ -50,27 +30,6 @@ pub fn run(
         planner.part(part, contents, &mut changes)?;
     }
     Ok(changes)
-}
-
-/// The tokens of a range with the changes made, which must be in order and inside it.
-pub fn apply<'a>(tokens: Range<u32>, changes: impl IntoIterator<Item = &'a Change>) -> Vec<Piece> {
-    let (mut pieces, mut next) = (Vec::new(), tokens.start);
-    for change in changes {
-        pieces.extend((next..change.token + u32::from(change.side == Side::After)).map(Piece::Copy));
-        pieces.extend(&change.pieces);
-        next = next.max(change.token + u32::from(change.side != Side::Before));
-    }
-    pieces.extend((next..tokens.end).map(Piece::Copy));
-    pieces
-}
-
-impl Piece {
-    pub fn sym(self, stream: &Stream) -> Sym {
-        match self {
-            Self::Copy(token) => stream.tokens[token as usize].sym,
-            Self::New(sym) => sym,
-        }
-    }
 }
 
 /// `__constant` memory is read-only, so a pointer that leaves it gains `const`, unless it is written through
@@ -144,8 +103,11 @@ impl Planner<'_> {
     fn free_suffix(&mut self, names: &[u32], stem: &str) -> String {
         let mut suffix = format!("_{stem}");
         loop {
-            let known = self.symbols.count();
-            if names.iter().all(|&name| self.renamed(name, &suffix).index() >= known) {
+            let spellings: Vec<_> = names.iter().map(|&name| self.with_suffix(name, &suffix)).collect();
+            if spellings.iter().all(|spelling| self.symbols.find(spelling).is_none()) {
+                for spelling in spellings {
+                    self.symbols.invent(&spelling);
+                }
                 return suffix;
             }
             self.serial += 1;
@@ -157,13 +119,8 @@ impl Planner<'_> {
         self.symbols.display(self.stream.tokens[token as usize].sym)
     }
 
-    fn renamed(&mut self, token: u32, suffix: &str) -> Sym {
-        let text = [self.symbols.text(self.stream.tokens[token as usize].sym), suffix.as_bytes()].concat();
-        self.symbols.intern(&text).0
-    }
-
-    fn words(&mut self, text: &str) -> Vec<Piece> {
-        text.split(' ').map(|word| Piece::New(self.symbols.intern(word.as_bytes()).0)).collect()
+    fn with_suffix(&self, token: u32, suffix: &str) -> Vec<u8> {
+        [self.symbols.text(self.stream.tokens[token as usize].sym), suffix.as_bytes()].concat()
     }
 
     /// `changes` ends with those of the parts inside this one, which its clones need too.
@@ -182,60 +139,52 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn clone_part(&mut self, part: &Part, mut changes: Vec<Change>, index: usize) -> Result<Change, Stop> {
+    fn clone_part(&mut self, part: &Part, changes: Vec<Change>, index: usize) -> Result<Change, Stop> {
         let tokens = part.start.token..part.end.token;
-        if part.has_state || self.stream.has_guess_in(&tokens) {
+        if part.has_state {
             return Err(Why::Uneditable.at(tokens.start));
         }
-        let pragmas =
-            &self.stream.pragmas[self.stream.pragmas.partition_point(|&(token, _)| token <= tokens.start)..];
-        let mut all = Vec::new();
-        for &(token, literal) in pragmas.iter().take_while(|&&(token, _)| token < tokens.end) {
-            let mut pieces = self.words("_Pragma ( )");
-            pieces.insert(2, Piece::New(literal));
-            all.push(change(token, Side::Before, pieces, String::new()));
-        }
-        all.append(&mut changes);
-        let pieces = self.copy(tokens.clone(), &in_order(all))?;
         let name = self.name(part.names[part.names.len() - 1]);
         let suffix = &self.variants[part.unit as usize].suffixes[index];
         let reason = format!(
             "`{name}` is used with more than one address space, so it gains a copy, `{name}{suffix}`"
         );
-        Ok(change(tokens.end - 1, Side::After, pieces, reason))
+        let copy =
+            Change::copy(Original { tokens, changes: in_order(changes) }, self.stream, self.symbols, reason);
+        self.count_copied(&copy.pieces).map(|()| copy)
     }
 
-    fn copy(&mut self, tokens: Range<u32>, changes: &[Change]) -> Result<Vec<Piece>, Stop> {
-        let pieces = apply(tokens, changes);
+    fn count_copied(&mut self, pieces: &[Piece]) -> Result<(), Stop> {
         self.copied += pieces.len();
-        Limit::Expansion.check(self.copied).map(|()| pieces)
+        Limit::Expansion.check(self.copied)
     }
 
     /// What one instance needs changed in one part.
     fn instance(&mut self, part: &Part, contents: &Contents, index: usize) -> Result<Vec<Change>, Stop> {
         let (model, unit) = (self.model, part.unit as usize);
         let instance = &self.solution.instances[unit][index];
-        let mut changes = Vec::new();
+        let mut changes = ByComma::new();
+        let mut add = |comma, change: Option<Change>| changes.entry(comma).or_default().extend(change);
         if part.may_inline
             && self.solution.changed_interface(unit, instance).any(|slot| !model.slot(slot).is_parameter)
         {
-            let pieces = self.words("__attribute__ ( ( always_inline ) )");
+            let pieces = words(self.symbols, "__attribute__ ( ( always_inline ) )");
             let reason = format!(
                 "`{}` is inlined, or Clspv may crash on the pointers it hands on",
                 self.name(part.names[0])
             );
-            changes.push(change(part.start.token, Side::Before, pieces, reason));
+            add(NONE, Some(Change::new(part.start.token, Side::Before, pieces, reason)));
         }
         for &slot in &contents.slots {
-            changes.extend(self.qualifier(instance, slot)?);
+            add(model.slot(slot).comma, self.qualifier(instance, slot)?);
         }
         for &use_index in &contents.uses {
             let used = &model.uses[use_index as usize];
             let renaming = self.name_variant(used.token, used.unit as usize, instance.target(use_index));
-            changes.extend(renaming.map(|change| Change { comma: used.comma, ..change }));
+            add(used.comma, renaming);
         }
         for &name in &part.names {
-            changes.extend(self.name_variant(name, unit, index));
+            add(NONE, self.name_variant(name, unit, index));
         }
         self.split_lists(contents, changes)
     }
@@ -250,7 +199,8 @@ impl Planner<'_> {
         }
         let name = self.name(token);
         let reason = format!("`{name}{suffix}` is `{name}` for the address spaces used here");
-        Some(change(token, Side::Instead, vec![Piece::New(self.renamed(token, suffix))], reason))
+        let (renamed, _) = self.symbols.intern(&self.with_suffix(token, suffix));
+        Some(Change::new(token, Side::Instead, vec![Piece::New(renamed)], reason))
     }
 
     fn qualifier(&mut self, instance: &Instance, index: u32) -> Result<Option<Change>, Stop> {
@@ -268,12 +218,12 @@ impl Planner<'_> {
             Spelling::Elsewhere => return Ok(None),
         };
         let is_short = side == Side::Instead && !self.name(token).starts_with('_');
-        let mut pieces = self.words(if is_short { space.short_keyword() } else { space.keyword() });
+        let mut pieces = words(self.symbols, if is_short { space.short_keyword() } else { space.keyword() });
         if slot.declared == Space::Constant && !slot.is_const && !self.mutable[index as usize] {
-            pieces.extend(self.words("const"));
+            pieces.extend(words(self.symbols, "const"));
         }
         let reason = format!("{} points to {} memory, {fault}", self.subject(slot), space.keyword());
-        Ok(Some(Change { comma: slot.comma, ..change(token, side, pieces, reason) }))
+        Ok(Some(Change::new(token, side, pieces, reason)))
     }
 
     fn subject(&self, slot: &Slot) -> String {
@@ -286,17 +236,4 @@ impl Planner<'_> {
             name => format!("`{}`", self.name(name)),
         }
     }
-}
-
-pub fn change(token: u32, side: Side, pieces: Vec<Piece>, reason: String) -> Change {
-    Change { token, side, pieces, reason, comma: NONE }
-}
-
-fn in_order(changes: Vec<Change>) -> Vec<Change> {
-    sorted_by(changes, |change| (0, change.token, change.side))
-}
-
-fn sorted_by(mut changes: Vec<Change>, key: fn(&Change) -> (u32, u32, Side)) -> Vec<Change> {
-    changes.sort_by_key(key);
-    changes
 }

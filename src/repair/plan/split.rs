@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Change, Contents, Planner, Side, Stop, Why, apply, change, in_order, sorted_by};
+use super::{ByComma, Contents, Planner, Stop, Why};
+use crate::repair::change::{Change, Side, apply, in_order, words};
 use crate::repair::model::{DeclaratorList, NONE, Sharing};
 
 impl Planner<'_> {
@@ -10,18 +11,17 @@ impl Planner<'_> {
     pub(super) fn split_lists(
         &mut self,
         contents: &Contents,
-        changes: Vec<Change>,
+        mut later: ByComma,
     ) -> Result<Vec<Change>, Stop> {
-        let (first, later) = changes.into_iter().partition(|change| change.comma == NONE);
-        let mut changes = in_order(first);
-        let later = sorted_by(later, |change| (change.comma, change.token, change.side));
+        let mut changes = in_order(later.remove(&NONE).unwrap_or_default());
+        let later: ByComma = later.into_iter().map(|(comma, changes)| (comma, in_order(changes))).collect();
         let mut added = Vec::new();
         for &list in &contents.lists {
             let list = &self.model.lists[list as usize];
-            let mut previous = within(&changes, |change| change.token, list.specifiers.clone());
+            let mut previous = within(&changes, list.specifiers.clone());
             let mut split_at = Vec::new();
             for &comma in &list.commas {
-                let needed = within(&later, |change| change.comma, comma..comma + 1);
+                let needed = later.get(&comma).map_or(&[][..], Vec::as_slice);
                 if apply(list.specifiers.clone(), needed) != apply(list.specifiers.clone(), previous) {
                     added.push(self.split(list, comma, needed)?);
                     split_at.push(comma);
@@ -31,58 +31,63 @@ impl Planner<'_> {
             if let Sharing::Variable { mentions, shadows } = &list.sharing
                 && !split_at.is_empty()
             {
-                let suffixes = self.name_values(&list.commas, &split_at, *shadows)?;
+                let suffixes = self.name_values(&list.commas, &split_at);
+                added.extend(shadows.then(|| self.hide_outer_name(list)));
                 added
                     .extend(mentions.iter().filter_map(|&(name, value)| self.rename(name, &suffixes[value])));
             }
         }
-        changes.append(&mut added);
-        Ok(changes)
+        added.append(&mut changes);
+        Ok(added)
     }
 
     fn split(&mut self, list: &DeclaratorList, at: u32, needed: &[Change]) -> Result<Change, Stop> {
         let Range { start, end } = list.specifiers;
-        if matches!(list.sharing, Sharing::ForHead) || self.stream.has_guess_in(&(start..end + 1)) {
+        if matches!(list.sharing, Sharing::ForHead) {
             return Err(Why::Uneditable.at(at));
         }
-        let specifiers = self.copy(start..end, needed)?;
+        let specifiers = apply(start..end, needed);
+        self.count_copied(&specifiers)?;
         if let Sharing::Variable { .. } = list.sharing {
             let reason =
                 format!("`{}` points to other memory from here on, so it is declared anew", self.name(at));
-            return Ok(change(at, Side::Before, specifiers, reason));
+            return Ok(Change::new(at, Side::Before, specifiers, reason));
         }
         let cause = needed.first().map_or("the names need different qualifiers", |change| &change.reason);
-        let pieces = [self.words(";"), specifiers].concat();
-        Ok(change(at, Side::Instead, pieces, format!("{cause}, so the declaration is split")))
+        let pieces = [words(self.symbols, ";"), specifiers].concat();
+        Ok(Change::new(at, Side::Instead, pieces, format!("{cause}, so the declaration is split")))
     }
 
     /// What a variable adds to its name at first, and after each of its assignments.
     ///
-    /// Text that we cannot see is not renamed, and would go on using the first value. If there may be any,
-    /// the old name must mean nothing, so that the compiler rejects it.
-    fn name_values(
-        &mut self,
-        assignments: &[u32],
-        split_at: &[u32],
-        shadows: bool,
-    ) -> Result<Vec<String>, Stop> {
+    /// A macro of the driver's, or a file that we have not seen, may name the variable and would not be renamed. So
+    /// not even the first value keeps the old name, and the compiler rejects such text.
+    fn name_values(&mut self, assignments: &[u32], split_at: &[u32]) -> Vec<String> {
         let name = &assignments[..1];
-        let mut suffixes = vec![match self.stream.may_lack_text() {
-            true if shadows => return Err(Why::Uneditable.at(name[0])),
-            true => self.free_suffix(name, "1"),
-            false => String::new(),
-        }];
+        let mut suffixes = vec![self.free_suffix(name, "1")];
         for (before, assignment) in assignments.iter().enumerate() {
             suffixes.push(match split_at.binary_search(assignment) {
                 Ok(_) => self.free_suffix(name, &(before + 2).to_string()),
                 Err(_) => suffixes[before].clone(),
             });
         }
-        Ok(suffixes)
+        suffixes
+    }
+
+    /// Keeps such text from reaching another thing of that name, which the variable used to hide.
+    fn hide_outer_name(&mut self, list: &DeclaratorList) -> Change {
+        let name = self.name(list.commas[0]);
+        let reason = format!("the outer `{name}` stays hidden");
+        Change::new(
+            list.specifiers.start,
+            Side::Before,
+            words(self.symbols, &format!("typedef void {name} ;")),
+            reason,
+        )
     }
 }
 
-fn within(sorted: &[Change], key: fn(&Change) -> u32, range: Range<u32>) -> &[Change] {
-    let position = |bound| sorted.partition_point(|change| key(change) < bound);
+fn within(sorted: &[Change], range: Range<u32>) -> &[Change] {
+    let position = |bound| sorted.partition_point(|change| change.token < bound);
     &sorted[position(range.start)..position(range.end)]
 }

@@ -1,13 +1,14 @@
 //! The expressions of `#if`.
 
 use super::{Kind, Limit, Preprocessor, Stop, Symbols, Token, Why};
+use crate::repair::files::SOURCE;
 
-impl Preprocessor<'_> {
+impl Preprocessor<'_, '_> {
     pub(super) fn word_in_condition(&mut self, word: Token, output: &mut Vec<Token>) -> Result<(), Stop> {
         if self.symbols.text(word.sym) != b"defined" {
-            self.ask(word.sym);
+            self.is_defined(word.sym);
             if !self.expand(word)? {
-                output.push(word);
+                output.push(self.name(word.sym).believed.unwrap_or(word));
             }
             return Ok(());
         }
@@ -20,7 +21,7 @@ impl Preprocessor<'_> {
         let name = operand
             .filter(|name| name.is_word() && is_closed)
             .ok_or(Why::NotUnderstood.at(self.last_taken))?;
-        let defined = self.ask(name.sym);
+        let defined = self.is_defined(name.sym);
         output.push(self.number(defined.into()));
         Ok(())
     }
@@ -29,11 +30,27 @@ impl Preprocessor<'_> {
         let interrupted = std::mem::replace(&mut self.last_taken, at);
         let tokens = self.expand_all(operands, true)?;
         self.last_taken = interrupted;
-        self.guessing |= tokens.iter().any(|token| token.has(Token::GUESSED));
+        self.hash_tokens(&tokens);
+        // A header is written out in the source, where its neighbours are no longer beside it.
+        let looks_for_file =
+            tokens.iter().any(|token| self.symbols.text(token.sym).starts_with(b"__has_include"));
+        if looks_for_file
+            && self.files.index_of(at) != SOURCE
+            && tokens.iter().any(|token| token.kind == Kind::String)
+        {
+            return Err(Why::NotUnderstood.at(at));
+        }
         let mut evaluator =
             Evaluator { rest: &tokens, symbols: self.symbols, malformed: Why::NotUnderstood.at(at) };
-        let value = evaluator.expression(0, 0)?;
-        if evaluator.rest.is_empty() { Ok(value.bits != 0) } else { Err(evaluator.malformed) }
+        match evaluator.expression(0, 0) {
+            Ok(value) if evaluator.rest.is_empty() => Ok(value.bits != 0),
+            Err(stop) if stop.why != Why::NotUnderstood => Err(stop),
+            // The driver's own macros may make sense of it, and its guard will tell.
+            _ => {
+                self.question.depends_on_driver = true;
+                Ok(false)
+            }
+        }
     }
 }
 
@@ -106,7 +123,7 @@ impl Evaluator<'_> {
                 _ => Err(self.malformed),
             },
             Kind::Word(_) => {
-                // `__has_builtin(...)` and its like are guessed to be false.
+                // `__has_builtin(...)` and its like are believed to be false.
                 if text.starts_with(b"__") && self.rest.first().is_some_and(|open| open.is(b'(')) {
                     while !self.take()?.is(b')') {}
                 }

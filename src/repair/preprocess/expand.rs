@@ -58,11 +58,12 @@ impl Macro {
     }
 }
 
-impl Preprocessor<'_> {
+impl Preprocessor<'_, '_> {
     pub(super) fn define_builtins(&mut self) {
         for (name, form) in [("__LINE__", Form::Line), ("__COUNTER__", Form::Counter)] {
             let (sym, _) = self.symbols.intern(name.as_bytes());
-            self.name(sym).definition = Some(Rc::new(Macro { form, body: Vec::new() }));
+            let name = self.name(sym);
+            (name.definition, name.settled) = (Some(Rc::new(Macro { form, body: Vec::new() })), true);
         }
     }
 
@@ -115,10 +116,13 @@ impl Preprocessor<'_> {
                     if close.fold == name.fold { name.fold } else { 0 },
                 )?
             }
-            Form::Line => vec![self.number(self.files.line(self.last_taken))],
+            Form::Line => {
+                self.question.uses_line = true;
+                vec![self.number(self.files.line(self.last_taken))]
+            }
             Form::Counter => {
-                self.counter += 1;
-                vec![self.number(self.counter - 1)]
+                self.stream.counter += 1;
+                vec![self.number(self.stream.counter - 1)]
             }
         };
         self.queue(name, &mut replacement).map(|()| true)
@@ -127,13 +131,9 @@ impl Preprocessor<'_> {
     fn queue(&mut self, name: Token, replacement: &mut [Token]) -> Result<(), Stop> {
         self.spend(replacement.len() + 1)?;
         inherit_space(replacement, name);
-        let entry = self.name(name.sym);
-        entry.expanding = true;
-        let guessed = if entry.guessed || name.has(Token::GUESSED) { Token::GUESSED } else { 0 };
-        self.lost_guess |= guessed != 0 && replacement.is_empty();
+        self.name(name.sym).expanding = true;
         self.pending.push(Token { kind: Kind::Resume, ..name });
-        self.pending
-            .extend(replacement.iter().rev().map(|&token| Token { flags: token.flags | guessed, ..token }));
+        self.pending.extend(replacement.iter().rev());
         Ok(())
     }
 
@@ -151,7 +151,10 @@ impl Preprocessor<'_> {
             self.pending.extend(Some(token).filter(|token| !token.is(b'(')));
             return Ok(token.is(b'('));
         }
-        self.lookahead = Some(self.read_file()?).filter(|token| !token.is(b'('));
+        // A directive between the name and the parenthesis keeps them apart.
+        let directives = self.directives_read;
+        let token = self.read_file()?;
+        self.lookahead = Some(token).filter(|token| !token.is(b'(') || self.directives_read != directives);
         Ok(self.lookahead.is_none())
     }
 
@@ -238,7 +241,8 @@ impl Preprocessor<'_> {
             argument.expanded = Some(self.expand_all(&argument.written, false)?);
         }
         let tokens = argument.expanded.as_ref().filter(|_| !as_written).unwrap_or(&argument.written);
-        output.extend_from_slice(tokens);
+        let flag = if as_written { 0 } else { Token::PRESCANNED };
+        output.extend(tokens.iter().map(|&token| Token { flags: token.flags | flag, ..token }));
         self.spend(tokens.len())
     }
 
@@ -256,8 +260,8 @@ impl Preprocessor<'_> {
             if lexer.position() as usize != text.len() || joined.kind == Kind::End {
                 return Err(Why::NotUnderstood.at(self.last_taken));
             }
-            let flags = (left.flags | right.flags & Token::GUESSED) & !Token::PAINTED;
-            output[seam - 1] = Token { at: NOWHERE, fold, flags, ..joined };
+            self.note_ingredients(joined.sym, &[left, right]);
+            output[seam - 1] = Token { at: NOWHERE, fold, flags: left.flags & Token::AFTER_SPACE, ..joined };
             output.remove(seam);
         }
         Ok(())
@@ -265,14 +269,25 @@ impl Preprocessor<'_> {
 
     pub(super) fn stringize(&mut self, tokens: &[Token]) -> Result<Token, Stop> {
         self.spend(tokens.iter().map(|token| self.symbols.text(token.sym).len()).sum())?;
-        self.lost_guess |= tokens.iter().any(|token| token.has(Token::GUESSED));
         let mut literal = vec![b'"'];
         for byte in self.spell(tokens) {
             literal.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
             literal.push(byte);
         }
         literal.push(b'"');
-        Ok(made(self.symbols.intern(&literal)))
+        let literal = made(self.symbols.intern(&literal));
+        self.note_ingredients(literal.sym, tokens);
+        Ok(literal)
+    }
+
+    fn note_ingredients(&mut self, product: Sym, tokens: &[Token]) {
+        for token in tokens {
+            let is_open = token.is_word() && token.has(Token::PRESCANNED) && !self.name(token.sym).settled;
+            if is_open || token.at == NOWHERE && self.stream.ingredients.contains_key(&token.sym) {
+                let known = self.stream.ingredients.entry(product).or_default();
+                known.extend(Some(token.sym).filter(|sym| known.last() != Some(sym)));
+            }
+        }
     }
 
     pub(super) fn number(&mut self, value: u32) -> Token {

@@ -1,22 +1,29 @@
 //! The C preprocessor, keeping enough of each token's history for edits to find their way back to the text.
 
+mod branch;
 mod condition;
 mod directive;
 mod expand;
-mod guess;
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::dialect::Assumption;
-use super::files::{Files, PRELUDE, SOURCE};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::facts::Facts;
+use super::files::{Files, NOWHERE, PRELUDE, SOURCE};
 use super::lexer::Lexer;
+use super::memory;
 use super::outcome::{Declined, Limit, Stop, Why};
 use super::token::{Kind, Sym, Symbols, Token};
+pub use branch::Branch;
+use branch::{Group, Question};
 pub use condition::literal_value;
-use directive::Group;
+pub use directive::{Directive, Role};
 use expand::Macro;
-pub use guess::DriverMacro;
+
+/// The most that the tree, the rules and the rewriting take between them for one token.
+const BYTES_PER_TOKEN: usize = 256;
 
 /// A preprocessed source.
 #[derive(Default)]
@@ -28,9 +35,16 @@ pub struct Stream {
     pub folds: Vec<Fold>,
     /// Each `#pragma`, as a string literal, with the index of the token after it.
     pub pragmas: Vec<(u32, Sym)>,
-    /// The index of the token after each conditional directive that rests on a guess.
-    pub guesses: Vec<u32>,
-    pub driver_macros: Vec<DriverMacro>,
+    /// In the order in which they were read.
+    pub directives: Vec<Directive>,
+    pub branches: Vec<Branch>,
+    /// A condition has asked about a macro that the source and the options do not settle.
+    pub depends_on_driver: bool,
+    /// For a token that `#` or `##` made, the names in it that would have been expanded first if they were macros.
+    pub ingredients: FxHashMap<Sym, Vec<Sym>>,
+    /// How often `__COUNTER__` was used.
+    pub counter: u32,
+    /// The first file that was included but not found.
     pub unseen_include: Option<String>,
 }
 
@@ -60,23 +74,6 @@ impl Stream {
     pub fn position(&self, token: u32) -> u32 {
         self.site_of(token).map_or_else(|| self.tokens[token as usize].at, |site| site.first)
     }
-
-    /// A guess that `leads_on` may be the start of whatever comes next, as `unsigned` is, and so lies inside that.
-    fn mark_guess(&mut self, leads_on: bool) {
-        let next = self.tokens.len() as u32 + u32::from(leads_on);
-        self.guesses.push(self.guesses.last().map_or(next, |&last| next.max(last)));
-    }
-
-    /// Whether the driver may compile text that is not among the tokens.
-    pub fn may_lack_text(&self) -> bool {
-        !self.guesses.is_empty() || !self.driver_macros.is_empty() || self.unseen_include.is_some()
-    }
-
-    /// Whether a guessed conditional lies strictly inside the range.
-    pub fn has_guess_in(&self, tokens: &Range<u32>) -> bool {
-        let index = self.guesses.partition_point(|&token| token <= tokens.start);
-        self.guesses.get(index).is_some_and(|&token| token < tokens.end)
-    }
 }
 
 /// What is known about one identifier.
@@ -84,21 +81,21 @@ impl Stream {
 struct Name {
     definition: Option<Rc<Macro>>,
     expanding: bool,
-    /// Its definition, or lack of one, rests on a guess.
-    guessed: bool,
+    /// The value that the compiler is believed to give it, until it is settled.
+    believed: Option<Token>,
     /// A directive has defined or undefined it.
     settled: bool,
-    asked: bool,
 }
 
-struct Preprocessor<'a> {
-    files: &'a Files<'a>,
-    symbols: &'a mut Symbols,
+struct Preprocessor<'p, 'a> {
+    files: &'p mut Files<'a>,
+    symbols: &'p mut Symbols,
+    facts: &'p Facts,
     stream: Stream,
     lexer: Lexer<'a>,
     /// The files to go back to.
     includers: Vec<Lexer<'a>>,
-    included_once: Vec<usize>,
+    included_once: FxHashSet<usize>,
     at_line_start: bool,
     /// A token of the file that was read in the hope of a `(`.
     lookahead: Option<Token>,
@@ -108,44 +105,45 @@ struct Preprocessor<'a> {
     pending: Vec<Token>,
     /// The position of the last token that the current macro use has taken from the file.
     last_taken: u32,
-    /// The condition being evaluated rests on a guess.
-    guessing: bool,
-    /// In the current macro use, a guessed macro has left no token to carry its mark.
-    lost_guess: bool,
-    /// The text of the current branch, live or not, stops in the middle of a declaration or statement.
-    leads_on: bool,
-    counter: u32,
+    question: Question,
+    directives_read: usize,
     depth: usize,
     work: usize,
 }
 
-pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Result<Stream, Declined> {
-    let open = |index: usize| Lexer::new(&files.0[index].text, files.0[index].start);
-    let tokens = Vec::with_capacity(files.0[SOURCE].text.len() / 4);
+/// `believed` has the compiler's own macros, as `NAME` or `NAME=VALUE`.
+pub fn run(
+    files: &mut Files,
+    symbols: &mut Symbols,
+    believed: &[String],
+    facts: &Facts,
+) -> Result<Stream, Declined> {
+    let [prelude, source] =
+        [PRELUDE, SOURCE].map(|index| Lexer::new(files.list[index].text, files.list[index].start));
     let mut preprocessor = Preprocessor {
         files,
         symbols,
-        stream: Stream { tokens, folds: vec![Fold::default()], ..Stream::default() },
-        lexer: open(PRELUDE),
-        includers: vec![open(SOURCE)],
-        included_once: Vec::new(),
+        facts,
+        stream: Stream { folds: vec![Fold::default()], ..Stream::default() },
+        lexer: prelude,
+        includers: vec![source],
+        included_once: FxHashSet::default(),
         at_line_start: true,
         lookahead: None,
         groups: Vec::new(),
         names: Vec::new(),
         pending: Vec::new(),
         last_taken: 0,
-        guessing: false,
-        lost_guess: false,
-        leads_on: false,
-        counter: 0,
+        question: Question::default(),
+        directives_read: 0,
         depth: 0,
         work: 0,
     };
     preprocessor.define_builtins();
-    if let Assumption::Macro { name, .. } = assumption {
-        let (sym, _) = preprocessor.symbols.intern(name.as_bytes());
-        preprocessor.name(sym).guessed = true;
+    for entry in believed {
+        let (name, value) = entry.split_once('=').unwrap_or((entry, "1"));
+        let [(name, _), (sym, kind)] = [name, value].map(|text| preprocessor.symbols.intern(text.as_bytes()));
+        preprocessor.name(name).believed = Some(Token { sym, ..Token::marker(kind, NOWHERE) });
     }
     match preprocessor.run() {
         Ok(()) => Ok(preprocessor.stream),
@@ -156,12 +154,17 @@ pub fn run(files: &Files, symbols: &mut Symbols, assumption: &Assumption) -> Res
         {
             Err(Declined::UnseenInclude(name))
         }
-        Err(stop) => Err(files.explain(stop)),
+        Err(stop) => Err(preprocessor.files.explain(stop)),
     }
 }
 
-impl Preprocessor<'_> {
+impl Preprocessor<'_, '_> {
     fn run(&mut self) -> Result<(), Stop> {
+        let source = &self.files.list[SOURCE];
+        memory::forget_room();
+        Limit::Size.check(source.text.len())?;
+        source.refuse_trigraphs()?;
+        self.stream.tokens.reserve(source.text.len() / 4);
         loop {
             let token = self.read_file()?;
             if self.is_macro(token.sym) {
@@ -170,6 +173,10 @@ impl Preprocessor<'_> {
             }
             self.stream.tokens.push(token);
             if token.kind == Kind::End {
+                memory::forget_room();
+                if !memory::has_room(self.stream.tokens.len(), BYTES_PER_TOKEN) {
+                    return Err(Why::NoMemory.at(0));
+                }
                 return self.groups.last().map_or(Ok(()), |open| Err(Why::NotUnderstood.at(open.at)));
             }
         }
@@ -177,7 +184,7 @@ impl Preprocessor<'_> {
 
     fn expand_site(&mut self, name: Token) -> Result<(), Stop> {
         let start = self.stream.tokens.len() as u32;
-        (self.last_taken, self.lost_guess) = (name.at, false);
+        self.last_taken = name.at;
         self.pending.push(name);
         while let Some(token) = self.read_pending() {
             if !self.expand(token)? {
@@ -185,13 +192,8 @@ impl Preprocessor<'_> {
             }
         }
         let tokens = start..self.stream.tokens.len() as u32;
-        if self.lost_guess {
-            self.stream.tokens[start as usize..].iter_mut().for_each(|token| token.flags |= Token::GUESSED);
-        }
         if !tokens.is_empty() {
             self.stream.sites.push(Site { tokens, first: name.at, last: self.last_taken });
-        } else if self.lost_guess {
-            self.stream.mark_guess(true);
         }
         Ok(())
     }
@@ -209,16 +211,22 @@ impl Preprocessor<'_> {
                 Kind::Newline => self.at_line_start = true,
                 Kind::End => {
                     let Some(includer) = self.includers.pop() else { return Ok(token) };
+                    if self.files.index_of(token.at) != PRELUDE {
+                        let text = includer.position()..includer.position();
+                        self.stream.directives.push(Directive { text, role: Role::Return });
+                    }
                     (self.lexer, self.at_line_start) = (includer, true);
                 }
                 Kind::Punct(b'#') if starts_line => self.directive(token.at)?,
-                kind => {
-                    self.leads_on = !matches!(kind, Kind::Punct(b';' | b'{' | b'}'));
-                    if self.is_live() {
-                        token.flags |= if starts_line { Token::AFTER_SPACE } else { 0 };
-                        return Ok(token);
-                    }
+                // The digraph for `#`.
+                Kind::Punct(b'%') if starts_line && self.lexer.is_before(b":") => {
+                    return Err(Why::NotUnderstood.at(token.at));
                 }
+                _ if self.is_live() => {
+                    token.flags |= if starts_line { Token::AFTER_SPACE } else { 0 };
+                    return Ok(token);
+                }
+                _ => {}
             }
         }
     }

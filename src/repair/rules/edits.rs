@@ -8,9 +8,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
+use crate::repair::change::{Change, Piece, Side};
 use crate::repair::lexer::Lexer;
 use crate::repair::outcome::{Limit, Stop};
-use crate::repair::plan::{Change, Piece, Side, change};
 use crate::repair::token::{Kind, Symbols};
 use crate::repair::tree::Span;
 
@@ -41,7 +41,7 @@ impl<'a> Edits<'a> {
     /// The changes in order, and the table that has their words.
     pub fn finish(self) -> (Vec<Change>, Cow<'a, Symbols>) {
         let changes = self.planned.into_iter().map(|((token, side), planned)| {
-            change(token, side, planned.pieces.into(), planned.reasons.join("; "))
+            Change::new(token, side, planned.pieces.into(), planned.reasons.join("; "))
         });
         (changes.collect(), self.symbols)
     }
@@ -50,8 +50,7 @@ impl<'a> Edits<'a> {
     pub fn new_name(&mut self, stem: &str) -> String {
         let (symbols, mut name) = (self.symbols.to_mut(), stem.to_owned());
         loop {
-            let known = symbols.count();
-            if symbols.intern(name.as_bytes()).0.index() >= known {
+            if symbols.invent(name.as_bytes()).is_some() {
                 return name;
             }
             self.serial += 1;

@@ -1,9 +1,9 @@
 use super::builtins::Resolution;
 use super::{ExprKind, Item, Parent, Span, StmtKind, Tree, Type, parse};
+use crate::repair::change::{Piece, apply};
 use crate::repair::dialect::Dialect;
 use crate::repair::lexer::Lexer;
 use crate::repair::outcome::Stop;
-use crate::repair::plan::{Piece, apply};
 use crate::repair::rules::Edits;
 use crate::repair::token::{Kind, Symbols, Token};
 

@@ -23,7 +23,7 @@ pub fn is_clspv(platform: &DriverPlatform) -> bool {
 }
 
 /// The macros that the compilers of all these devices define, as far as the devices will say.
-pub fn macros(table: &Table, devices: &[Device], is_clspv: bool) -> Vec<String> {
+pub fn macros(table: &Table, devices: &[Device]) -> Vec<String> {
     let of_device = |&device: &Device| {
         // SAFETY: the device is the context's, or one that the application has named for this driver.
         let ask = |name| unsafe { table.device_info(device, name) };
@@ -41,8 +41,6 @@ pub fn macros(table: &Table, devices: &[Device], is_clspv: bool) -> Vec<String> 
             let features = info::list::<NamedVersion>(ask(CL_DEVICE_OPENCL_C_FEATURES)).unwrap_or_default();
             macros
                 .extend(features.iter().map(|feature| String::from_utf8_lossy(feature.name()).into_owned()));
-            // Clspv's drivers choose the language for it.
-            macros.extend(is_clspv.then(|| "__OPENCL_C_VERSION__=300".into()));
         }
         macros
     };
