@@ -20,3 +20,18 @@ fill() {
     done
     printf '%s\n' "$text"
 }
+
+# choose_prefix PREFIX [DESTDIR]: sets `prefix` to where the files will be used, and `root` to where they are put.
+choose_prefix() {
+    # Only some shells expand the tilde in `make install PREFIX=~/.local`.
+    local destination=${2:-}
+    prefix=$(realpath --no-symlinks --canonicalize-missing "${1/#\~\//"${HOME:-}"/}")
+    root=${destination/#\~\//"${HOME:-}"/}$prefix
+}
+
+# write_prerm PREFIX FILE: writes the script that a package runs before its removal. Debian's /etc is outside its prefix.
+write_prerm() {
+    local top=${1#/usr}
+    fill packaging/debian/prerm.in "SHELL=$top/bin/sh" "PREFIX=$1" "VENDORS=$top/etc/OpenCL/vendors" >"$2"
+    chmod +x "$2"
+}

@@ -8,22 +8,27 @@ ANDROID_ABIS := arm64-v8a armeabi-v7a x86_64
 # As variables of the environment, these reach the script as text, whatever characters they hold.
 export PREFIX DESTDIR
 
-.PHONY: release install android dist test-android test-cross test-packages
+.PHONY: release install uninstall android dist test-android test-cross test-packages
 
+# Termux has no /bin/bash, so the scripts that it needs are given to the bash on PATH.
 # A rule on files, so that `sudo make install` after `make release` needs no Rust.
 $(BUILT)/host/libclshim.so: $(SOURCES)
-	packaging/build host
+	bash packaging/build host
 
 release: $(BUILT)/host/libclshim.so
 
 install: release
-	packaging/install host "$$PREFIX" "$$DESTDIR"
+	bash packaging/install host "$$PREFIX" "$$DESTDIR"
+
+uninstall:
+	bash packaging/uninstall "$$PREFIX" "$$DESTDIR"
 
 android:
 	$(foreach abi,$(ANDROID_ABIS),packaging/build $(abi) &&) packaging/android/check
 
 dist: release android
 	@scripts/install-packages dpkg-dev zip
+	@command -v javac >/dev/null || scripts/install-packages default-jdk-headless
 	packaging/android/package
 	$(foreach build,$(ANDROID_ABIS),packaging/debian/package $(build) &&) packaging/debian/package host
 

@@ -45,7 +45,8 @@ fn every_khr_and_ext_function_is_exported() {
 fn nothing_is_exported_but_opencl_and_our_own_api() {
     let is_opencl = |name: &str| name.starts_with("cl") && name[2..].starts_with(char::is_uppercase);
     let mut others = exports(&library());
-    others.retain(|name| !is_opencl(name) && !name.starts_with("clshim_"));
+    others
+        .retain(|name| !is_opencl(name) && !name.starts_with("clshim_") && !name.starts_with("Java_clshim_"));
     assert_eq!(others, BTreeSet::new());
 }
 

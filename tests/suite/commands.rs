@@ -45,6 +45,25 @@ fn run_serves_programs_that_link_or_open_either_name() {
 }
 
 #[test]
+fn run_takes_a_driver_and_keeps_it_when_the_program_changes_folder() {
+    let sandbox = plain_machine().env("CLSHIM_DRIVER", POCL);
+    sandbox.copy(driver("adreno"), "mine");
+    let program = sandbox.program("saxpy");
+    let command = ["run", "--driver", "libmine.so", "env", "-C", "/", program.to_str().unwrap()];
+    let clshim = Clshim::new();
+    clshim.run(&sandbox, &command).prints(RAN);
+    refuses(clshim.run(&sandbox, &["run", "--driver", "a.so:b.so", "true"]), "--driver takes one library");
+}
+
+#[test]
+fn runs_help_names_every_setting() {
+    let help = Clshim::new().run(&plain_machine(), &["run", "--help"]).passes();
+    for row in clshim::settings::ROWS {
+        assert!(help.contains(row.name) && help.contains(row.help), "{help}");
+    }
+}
+
+#[test]
 fn run_outlasts_a_script_that_resets_the_library_path() {
     let sandbox = plain_machine().env("CLSHIM_DRIVER", driver("adreno"));
     let program = sandbox.program("saxpy");

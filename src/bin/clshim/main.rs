@@ -3,6 +3,7 @@
 mod cache;
 mod doctor;
 mod installation;
+mod manuals;
 mod output;
 mod register;
 mod repair;
@@ -10,11 +11,15 @@ mod run;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Makes hidden, broken and incomplete OpenCL drivers work.
 #[derive(Parser)]
-#[command(name = "clshim", version)]
+#[command(
+    name = "clshim",
+    version,
+    after_help = "Start with `clshim doctor`. The manual is installed in share/doc/clshim."
+)]
 enum Command {
     Doctor(doctor::Args),
     Run(run::Args),
@@ -22,6 +27,8 @@ enum Command {
     Register(register::Args),
     Unregister(register::UnregisterArgs),
     Cache(cache::Args),
+    #[command(hide = true)]
+    Manuals(manuals::Args),
     #[command(subcommand, hide = true)]
     Probe(doctor::probe::Job),
 }
@@ -34,6 +41,7 @@ fn main() -> ExitCode {
         Command::Register(args) => register::register(args),
         Command::Unregister(args) => register::unregister(args),
         Command::Cache(args) => cache::run(args),
+        Command::Manuals(args) => manuals::run(args, Command::command()),
         Command::Probe(job) => doctor::probe::run(job),
     };
     result.unwrap_or_else(|error| {

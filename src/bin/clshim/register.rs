@@ -112,11 +112,7 @@ pub fn unregister(args: UnregisterArgs) -> Result<ExitCode> {
 
 /// The name to remember, which must mean the same from any folder, once the driver has shown a device.
 fn working_driver(given: &Path) -> Result<PathBuf> {
-    if given.extension().is_some_and(|extension| extension == "icd") {
-        bail!("{}: --driver takes the library that a .icd file names, not the file", given.display());
-    }
-    let is_path = given.components().count() > 1 || given.exists();
-    let driver = if is_path { path::absolute(given)? } else { given.to_owned() };
+    let driver = named_driver(given)?;
     let named = Named { libraries: vec![(driver.clone(), Source::Setting)], one_vendor: false };
     let findings =
         search::survey(&named, &mut Probes::new(Duration::from_secs(DEFAULT_SECONDS.into()), false)?);
@@ -127,6 +123,15 @@ fn working_driver(given: &Path) -> Result<PathBuf> {
         _ => findings[0].rejection().map_or(&Rejection::NoDevices, |(_, rejection)| rejection),
     };
     bail!("{}: {rejection}; nothing was registered", driver.display())
+}
+
+/// What `--driver` means: an absolute path, or a name for the linker to search for.
+pub fn named_driver(given: &Path) -> Result<PathBuf> {
+    if given.extension().is_some_and(|extension| extension == "icd") {
+        bail!("{}: --driver takes the library that a .icd file names, not the file", given.display());
+    }
+    let is_path = given.components().count() > 1 || given.exists();
+    Ok(if is_path { path::absolute(given)? } else { given.to_owned() })
 }
 
 /// Replaces `file` in one step, so that a program that is starting never reads half of it.

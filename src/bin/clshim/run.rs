@@ -5,19 +5,41 @@ use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
 use clshim::driver::search::CANDIDATES;
+use clshim::settings::ROWS;
 
-use crate::{installation, output};
+use crate::{installation, output, register};
 
 /// Run a program with clshim as its OpenCL library
 #[derive(clap::Args)]
+#[command(after_long_help = settings_help(), after_help = "`--help` also lists the settings.")]
 pub struct Args {
+    /// Use this driver and no other: a library's path or name
+    #[arg(long, value_name = "LIBRARY")]
+    driver: Option<PathBuf>,
     /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM", value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
+}
+
+fn settings_help() -> String {
+    let rows: String = ROWS.iter().map(|row| format!("\n\n  {}\n          {}", row.name, row.help)).collect();
+    format!("Settings, as variables of the environment or in ~/.config/clshim/clshim.toml:{rows}")
+}
+
+/// The value of `CLSHIM_DRIVER`, which has to hold after the program has moved to another folder.
+fn driver_setting(given: &Path) -> Result<PathBuf> {
+    let driver = register::named_driver(given)?;
+    ensure!(
+        !driver.as_os_str().as_bytes().contains(&b':'),
+        "{}: --driver takes one library, with no colon in its path",
+        driver.display()
+    );
+    Ok(driver)
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -35,6 +57,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let program = &args.command[0];
     let error = Command::new(program)
         .args(&args.command[1..])
+        .envs(args.driver.as_deref().map(driver_setting).transpose()?.map(|driver| ("CLSHIM_DRIVER", driver)))
         .env("LD_LIBRARY_PATH", prepended("LD_LIBRARY_PATH", folder.as_os_str()))
         .env("LD_PRELOAD", preloads_with(preload.as_os_str()))
         // AddressSanitizer stops at any preload, in case it replaces `malloc`. Ours does not.

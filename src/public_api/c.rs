@@ -14,9 +14,9 @@ use crate::settings::{self, SetError};
 
 /// `clshim_policy`
 #[repr(C)]
-struct Policy {
-    load_opencl: bool,
-    unload_vulkan: bool,
+pub(super) struct Policy {
+    pub load_opencl: bool,
+    pub unload_vulkan: bool,
 }
 
 impl Policy {
@@ -28,12 +28,12 @@ impl Policy {
 
 /// Every copy of clshim exports this, which is also how one copy knows another.
 #[unsafe(no_mangle)]
-extern "C" fn clshim_version() -> *const c_char {
+pub(super) extern "C" fn clshim_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn clshim_set_option(name: *const c_char, value: *const c_char) -> c_int {
+pub(super) unsafe extern "C" fn clshim_set_option(name: *const c_char, value: *const c_char) -> c_int {
     // SAFETY: the arguments are the application's own.
     let [name, value] = [name, value].map(|text| unsafe { c_string(text) }.unwrap_or_default());
     match settings::set(&name.to_string_lossy(), OsStr::from_bytes(value.to_bytes())) {
@@ -45,7 +45,7 @@ unsafe extern "C" fn clshim_set_option(name: *const c_char, value: *const c_char
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn clshim_is_usable() -> bool {
+pub(super) extern "C" fn clshim_is_usable() -> bool {
     // SAFETY: each handle is its chain's.
     let has_device =
         |chain: &&Chain| !unsafe { chain.top().devices(chain.handle(), CL_DEVICE_TYPE_ALL) }.is_empty();
@@ -53,13 +53,16 @@ extern "C" fn clshim_is_usable() -> bool {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn clshim_diagnosis() -> *const c_char {
+pub(super) extern "C" fn clshim_diagnosis() -> *const c_char {
     static DIAGNOSIS: OnceLock<CString> = OnceLock::new();
     DIAGNOSIS.get_or_init(|| CString::new(diagnosis()).unwrap_or_default()).as_ptr()
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn clshim_policy_for(descriptions: *const *const c_char, count: usize) -> Policy {
+pub(super) unsafe extern "C" fn clshim_policy_for(
+    descriptions: *const *const c_char,
+    count: usize,
+) -> Policy {
     let count = if descriptions.is_null() { 0 } else { count };
     // SAFETY: the application promises `count` strings, each of them null or a C string.
     let descriptions = (0..count).filter_map(|index| unsafe { c_string(descriptions.add(index).read()) });
@@ -67,7 +70,7 @@ unsafe extern "C" fn clshim_policy_for(descriptions: *const *const c_char, count
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn clshim_policy_for_devices() -> Policy {
+pub(super) extern "C" fn clshim_policy_for_devices() -> Policy {
     let devices = findings().iter().filter_map(Finding::driver).flat_map(|driver| driver.devices());
     Policy::for_gpus(devices.map(|device| device.gpu()))
 }

@@ -1,0 +1,4 @@
+//! clshim's own functions, for C and for Java.
+
+mod c;
+mod java;
