@@ -18,7 +18,7 @@ mod version;
 pub use constants::*;
 pub(crate) use list::for_each_entry_point;
 pub(crate) use signatures::entry_point;
-pub use table::{DISPATCH_SLOTS, Entry, Function, Router, Table};
+pub use table::{AtomicFunction, DISPATCH_SLOTS, Entry, Function, Router, Table};
 pub(crate) use table::{fail, subject};
 pub use types::*;
 pub use version::Version;

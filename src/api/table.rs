@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Index;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::*;
 
@@ -41,6 +42,26 @@ impl Function {
         const { assert!(size_of::<F>() == size_of::<Self>()) };
         // SAFETY: the caller's promise.
         unsafe { std::mem::transmute_copy(&self) }
+    }
+}
+
+/// A slot that may change while other threads call through it.
+#[repr(transparent)]
+pub struct AtomicFunction(AtomicPtr<c_void>);
+
+impl AtomicFunction {
+    pub fn new(function: Function) -> Self {
+        Self(AtomicPtr::new(function.address()))
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Function {
+        // SAFETY: only functions are stored, so it is not null.
+        Function(unsafe { NonNull::new_unchecked(self.0.load(Ordering::Acquire)) })
+    }
+
+    pub fn set(&self, function: Function) {
+        self.0.store(function.address(), Ordering::Release);
     }
 }
 

@@ -27,8 +27,9 @@ extern "C" fn from_the_future() -> cl_int {
 /// One platform as one view shows it: wrapped, or passed through. A chain is never freed.
 #[repr(C)]
 pub struct Chain {
-    /// First, so that a pointer to the chain is the dispatch table that ICD loaders look for in a handle.
-    pub(super) dispatch: [Function; PADDED_SLOTS],
+    /// First, so that a pointer to the chain is the dispatch table that ICD loaders look for in a handle. It is the
+    /// top table, but for the hooks that are on standby.
+    pub(super) dispatch: [AtomicFunction; PADDED_SLOTS],
     /// The driver's functions, kept here to spare wrapped calls a load.
     pub driver: Table,
     /// What each stage stands on, and last the table that applications call.
@@ -52,7 +53,9 @@ impl Chain {
         install: impl Fn(Stage, &mut Table),
     ) -> &'static mut Self {
         let chain = Box::leak(Box::new(Self {
-            dispatch: [Function::of(from_the_future as *const ()); PADDED_SLOTS],
+            dispatch: std::array::from_fn(|_| {
+                AtomicFunction::new(Function::of(from_the_future as *const ()))
+            }),
             driver: platform.table.clone(),
             tables: std::array::from_fn(|_| bottom.clone()),
             platform,
@@ -67,7 +70,7 @@ impl Chain {
             chain.tables[stage as usize + 1] = table;
         }
         for &entry in &Entry::ALL[..DISPATCH_SLOTS] {
-            chain.dispatch[entry as usize] = chain.top()[entry];
+            chain.dispatch[entry as usize].set(chain.top()[entry]);
         }
         if chain.wrapped {
             chain.first_word = Some(ptr::from_ref(chain) as usize);
@@ -77,6 +80,14 @@ impl Chain {
 
     pub fn top(&self) -> &Table {
         &self.tables[STAGES.len()]
+    }
+
+    /// The first function that has something to do for a call on one of this chain's objects.
+    #[inline(always)]
+    pub fn shortest(&self, entry: Entry) -> Function {
+        self.dispatch[..DISPATCH_SLOTS]
+            .get(entry as usize)
+            .map_or_else(|| self.top()[entry], AtomicFunction::get)
     }
 
     pub fn below(&self, stage: Stage) -> &Table {

@@ -45,11 +45,11 @@ const CONTEXT_FROM_TYPE: [ContextFromType; 8] = [
 ];
 
 /// Makes calls that an ICD loader sends through the chain's dispatch table imply that chain.
-pub(super) fn enlist(chain: &'static mut Chain) -> &'static Chain {
+pub(super) fn enlist(chain: &'static Chain) {
     let number = ENLISTED.fetch_add(1, Ordering::Relaxed);
-    let Some(&from_type) = CONTEXT_FROM_TYPE.get(number) else { return chain };
-    chain.dispatch[Entry::clCreateContextFromType as usize] = Function::of(from_type as *const ());
-    NUMBERED[number].get_or_init(|| chain)
+    let Some(&from_type) = CONTEXT_FROM_TYPE.get(number) else { return };
+    chain.dispatch[Entry::clCreateContextFromType as usize].set(Function::of(from_type as *const ()));
+    NUMBERED[number].get_or_init(|| chain);
 }
 
 unsafe extern "C" fn from_type<const NUMBER: usize>(

@@ -5,10 +5,10 @@ mod chain;
 mod handle_map;
 mod hook;
 mod implied;
-pub mod jump_table;
 pub mod route;
+pub mod shortcuts;
 
 pub use chain::{Chain, STAGES, Stage};
 pub(crate) use handle_map::HandleMap;
 pub(crate) use hook::{hook, install};
-pub use jump_table::Standby;
+pub use shortcuts::{Awake, Standby};

@@ -46,7 +46,10 @@ fn bucket(first_word: usize) -> &'static ChainCell {
 /// Makes a chain known, before it has given out a handle. Calls must not overlap.
 pub fn add(chain: &'static mut Chain) -> &'static Chain {
     chain.older = NEWEST.get();
-    let chain = if chain.wrapped { implied::enlist(chain) } else { chain };
+    let chain = &*chain;
+    if chain.wrapped {
+        implied::enlist(chain);
+    }
     if let Some(vacant) = chain.first_word.map(bucket).filter(|bucket| bucket.get().is_none()) {
         vacant.set(Some(chain));
     }

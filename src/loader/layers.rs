@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 
 use crate::api::*;
-use crate::dispatch::jump_table::JumpTable;
+use crate::dispatch::shortcuts::JumpTable;
 use crate::driver::{dlopen, dlsym, vendors};
 use crate::settings::{split_paths, variable};
 use crate::sync::Mutex;

@@ -1,7 +1,7 @@
 //! The table that sends each call to the top of its platform's chain.
 
 use crate::api::*;
-use crate::dispatch::{Chain, hook, route};
+use crate::dispatch::{hook, route};
 
 macro_rules! route_all {
     ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
@@ -23,7 +23,7 @@ impl Router for Quickly {
     extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         // SAFETY: the handle is the first argument of an entry point.
         let chain = subject.and_then(|(kind, handle)| unsafe { route::quickly(kind, handle) });
-        Ok(chain.map_or(&BY_SEARCH, Chain::top)[entry])
+        Ok(chain.map_or_else(|| BY_SEARCH[entry], |chain| chain.shortest(entry)))
     }
 }
 

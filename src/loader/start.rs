@@ -3,7 +3,7 @@
 use super::routing::ROUTED;
 use super::{layers, lookup, views};
 use crate::api::*;
-use crate::dispatch::jump_table::JumpTable;
+use crate::dispatch::shortcuts::JumpTable;
 use crate::dispatch::{Chain, route};
 use crate::driver::Library;
 use crate::sync::OnceLock;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::ffi::c_void;
 
 use crate::api::*;
-use crate::dispatch::{Chain, Stage, jump_table, route};
+use crate::dispatch::{Chain, Stage, route, shortcuts};
 use crate::driver::registry::{self, View};
 use crate::driver::{DriverPlatform, vendors};
 use crate::settings::{self, Wrap};
@@ -74,7 +74,7 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> Option<&'s
     };
     let chain = route::add(Chain::new(platform, wrapper.as_ref().map(Reserved::handle), bottom, install));
     wrapper.map(|wrapper| wrapper.fill(chain, Platform::KIND, platform.handle.0, None));
-    jump_table::refresh();
+    shortcuts::refresh();
     Some(chain)
 }
 

@@ -15,10 +15,12 @@ mod marshal;
 mod objects;
 mod queries;
 mod relatives;
+mod stand_in;
 mod wrapper;
 
 use std::ffi::{c_char, c_void};
 
+pub use stand_in::StandIn;
 pub use wrapper::{Link, Reserved, Wrapper};
 
 use self::generated::wrapping;

@@ -24,5 +24,6 @@ mod own_api;
 mod phone;
 mod presentation;
 mod profiles;
+mod shortcuts;
 mod stress;
 mod wrapping;

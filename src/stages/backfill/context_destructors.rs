@@ -13,7 +13,7 @@ use std::{ptr, thread};
 use super::gaps::{Driver, below};
 use crate::api::object::{Counter, Object, Retained};
 use crate::api::*;
-use crate::dispatch::{Chain, HandleMap, Stage, Standby, hook};
+use crate::dispatch::{Awake, Chain, HandleMap, Stage, Standby, hook};
 use crate::sync::{Mutex, OnceLock};
 
 type ContextObject = Object<{ Context::KIND }>;
@@ -27,6 +27,7 @@ struct Watch {
     /// References that the application has taken since the watch began, and still has.
     retains: AtomicUsize,
     callbacks: Mutex<Callbacks>,
+    _awake: Awake,
 }
 
 #[derive(Default)]
@@ -91,11 +92,7 @@ fn references(context: ContextObject) -> Result<u32, cl_int> {
 fn destroy_unused() {
     let all = WATCHES.lock().clone();
     for unused in all.into_iter().filter(|watch| references(*watch.context) == Ok(1)) {
-        let mut watches = WATCHES.lock();
-        watches.retain(|watch| !Arc::ptr_eq(watch, &unused));
-        if watches.is_empty() {
-            WATCHING.rest();
-        }
+        WATCHES.lock().retain(|watch| !Arc::ptr_eq(watch, &unused));
     }
 }
 
@@ -182,13 +179,17 @@ hook!(clSetContextDestructorCallback, |chain, context, notify, user_data| {
     require(can_be_watched(chain, context)?, CL_INVALID_OPERATION)?;
     // Made before the lock is taken, and dropped after it is released.
     let callbacks = Mutex::new(Callbacks(context.handle, Vec::new()));
-    let new = Arc::new(Watch { context: context.retain()?, retains: AtomicUsize::new(0), callbacks });
+    let new = Arc::new(Watch {
+        context: context.retain()?,
+        retains: AtomicUsize::new(0),
+        callbacks,
+        _awake: WATCHING.wake(),
+    });
     let mut watches = WATCHES.lock();
     let known = watches.iter().find(|watch| watch.context.handle == context.handle);
     known.unwrap_or(&new).callbacks.lock().1.push(callback);
     if known.is_none() {
         watches.push(new.clone());
     }
-    WATCHING.wake();
     Ok(CL_SUCCESS)
 });

@@ -60,7 +60,7 @@ pub unsafe fn hand_over(
 ) -> cl_int {
     // SAFETY: the caller's promise.
     if let Some(out) = unsafe { out.as_mut() } {
-        LABELLING.wake();
+        LABELLING.wake_for_good();
         *out = last.give_away();
         // The last step may be an emulated command itself, with steps of its own.
         let mut label = LABELS.enter(out.0).lock();

@@ -122,7 +122,7 @@ hook!(clCloneKernel, |chain, source_kernel, error| {
         }
     }
     to.has_unsent_arguments.store(true, Release);
-    CLONING.wake();
+    CLONING.wake_for_good();
     error.set(CL_SUCCESS);
     Ok(clone.give_away())
 });
