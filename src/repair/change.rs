@@ -44,10 +44,10 @@ impl Change {
     }
 
     /// Puts a copy of whole declarations, with changes of its own, after them.
-    pub fn copy(original: Original, stream: &Stream, symbols: &mut Symbols, reason: String) -> Self {
+    pub fn copy(original: Original, pragmas: &[(u32, Sym)], symbols: &mut Symbols, reason: String) -> Self {
         let Range { start, end } = original.tokens;
         // Where the text cannot be copied, its `#pragma` lines have to become tokens.
-        let pragmas = &stream.pragmas[stream.pragmas.partition_point(|&(token, _)| token <= start)..];
+        let pragmas = &pragmas[pragmas.partition_point(|&(token, _)| token <= start)..];
         let as_operator = |&(token, literal): &(u32, Sym)| {
             let mut pieces = words(symbols, "_Pragma ( )");
             pieces.insert(2, Piece::New(literal));

@@ -2,8 +2,8 @@
 
 use super::analysis::Analysis;
 use super::outcome::{Declined, Why};
-use super::parse::{self, Variables};
-use super::{plan, solve};
+use super::rules::{self, Edits};
+use super::tree;
 
 /// Leaves the edits in `analysis`.
 pub fn run(analysis: &mut Analysis, rejected: bool) -> Result<(), Declined> {
@@ -14,24 +14,21 @@ pub fn run(analysis: &mut Analysis, rejected: bool) -> Result<(), Declined> {
 }
 
 fn address_spaces(analysis: &mut Analysis) -> Result<(), Declined> {
-    let parse = |analysis: &Analysis, variables| {
-        parse::run(&analysis.stream.tokens, &analysis.symbols, analysis.dialect, variables)
+    let plan = |analysis: &Analysis| {
+        let (stream, mut edits) = (&analysis.stream, Edits::new(&analysis.symbols));
+        let tree = tree::parse(&stream.tokens, &analysis.symbols, analysis.dialect, &stream.pragmas)?;
+        rules::address_spaces::run(&tree, &mut edits)?;
+        let (changes, symbols) = edits.finish();
+        Ok((changes, symbols.into_owned(), tree.not_understood))
     };
-    let plan = |analysis: &mut Analysis, model| {
-        plan::run(&model, &solve::run(&model)?, &analysis.stream, &mut analysis.symbols)
-    };
-    let model = parse(analysis, Variables::KeepWhole).map_err(|stop| analysis.decline(stop))?;
-    if !model.has_mismatch() {
-        return model.not_understood.map_or(Ok(()), |stop| Err(analysis.decline(stop)));
+    let (changes, symbols, not_understood) = plan(analysis).map_err(|stop| analysis.decline(stop))?;
+    if changes.is_empty() {
+        return not_understood.map_or(Ok(()), |stop| Err(analysis.decline(stop)));
     }
-    let mut changes = plan(analysis, model);
-    if changes.as_ref().is_err_and(|stop| stop.why == Why::MixedSpaces) {
-        changes = parse(analysis, Variables::MaySplit).and_then(|model| plan(analysis, model));
-    }
-    let changes = changes.map_err(|stop| analysis.decline(stop))?;
+    analysis.symbols = symbols;
     let mended = analysis.with_changes(&changes)?;
-    if parse(&mended, Variables::KeepWhole).map_err(|stop| mended.decline(stop))?.has_mismatch() {
-        return Err(analysis.decline(Why::Uneditable.at(changes.first().map_or(0, |change| change.token))));
+    if !plan(&mended).map_err(|stop| mended.decline(stop))?.0.is_empty() {
+        return Err(analysis.decline(Why::Uneditable.at(changes[0].token)));
     }
     *analysis = mended;
     Ok(())

@@ -18,7 +18,6 @@ use super::outcome::{Declined, Limit, Stop, Why};
 use super::token::{Kind, Sym, Symbols, Token};
 pub use branch::Branch;
 use branch::{Group, Question};
-pub use condition::literal_value;
 pub use directive::{Directive, Role};
 use expand::Macro;
 

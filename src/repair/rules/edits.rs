@@ -27,6 +27,8 @@ pub struct Edits<'a> {
     /// The tree's, until a rule needs a new word.
     symbols: Cow<'a, Symbols>,
     planned: BTreeMap<(u32, Side), Planned>,
+    /// What a rule has planned as a whole.
+    whole: Vec<Change>,
     /// Pieces made so far.
     work: usize,
     /// The last number given to a name that was taken. One count for all keeps the search for names linear.
@@ -35,7 +37,13 @@ pub struct Edits<'a> {
 
 impl<'a> Edits<'a> {
     pub fn new(symbols: &'a Symbols) -> Self {
-        Self { symbols: Cow::Borrowed(symbols), planned: BTreeMap::new(), work: 0, serial: 1 }
+        Self {
+            symbols: Cow::Borrowed(symbols),
+            planned: BTreeMap::new(),
+            whole: Vec::new(),
+            work: 0,
+            serial: 1,
+        }
     }
 
     /// The changes in order, and the table that has their words.
@@ -43,7 +51,15 @@ impl<'a> Edits<'a> {
         let changes = self.planned.into_iter().map(|((token, side), planned)| {
             Change::new(token, side, planned.pieces.into(), planned.reasons.join("; "))
         });
-        (changes.collect(), self.symbols)
+        (changes.chain(self.whole).collect(), self.symbols)
+    }
+
+    /// For a rule that makes all its changes by itself, in order, and uses nothing else here.
+    pub fn plan_whole(
+        &mut self,
+        plan: impl FnOnce(&mut Symbols) -> Result<Vec<Change>, Stop>,
+    ) -> Result<(), Stop> {
+        plan(self.symbols.to_mut()).map(|changes| self.whole = changes)
     }
 
     /// `stem`, with a number if need be: a name that occurs nowhere yet.

@@ -3,6 +3,7 @@
 #![allow(dead_code)] // Until the loop over rules has landed.
 
 mod access_qualifiers;
+pub mod address_spaces;
 mod edits;
 
 use super::outcome::Stop;

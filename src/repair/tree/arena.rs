@@ -53,6 +53,10 @@ impl<T> Arena<T> {
         self.since(0).ids().zip(&self.0)
     }
 
+    pub fn at(&self, index: usize) -> Option<(Id<T>, &T)> {
+        Some((Id::new(index as u32), self.0.get(index)?))
+    }
+
     /// All that was added once there were `count`.
     pub(super) fn since(&self, count: usize) -> List<T> {
         List { start: count as u32, end: self.0.len() as u32, of: PhantomData }

@@ -34,6 +34,8 @@ pub use types::{Place, Qualifiers, Scalar, Type, TypeId};
 pub struct Tree<'a> {
     pub tokens: &'a [Token],
     pub symbols: &'a Symbols,
+    /// Each `#pragma`, as a string literal, with the index of the token after it.
+    pub pragmas: &'a [(u32, Sym)],
     pub dialect: Dialect,
     pub items: Vec<Item>,
     /// Why the first skipped item was skipped.

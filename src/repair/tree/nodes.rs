@@ -265,6 +265,8 @@ pub struct Declarator {
     /// Without the specifiers and the initialiser.
     pub span: Span,
     pub name: Option<u32>,
+    /// The name had another meaning before.
+    pub hides_another: bool,
     /// What is made of the specifiers' type, in the order in which it applies.
     pub steps: List<Step>,
     /// For a function, its result. A parameter that is written as an array is a pointer.

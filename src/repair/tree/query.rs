@@ -82,6 +82,12 @@ impl<'a> Tree<'a> {
         declaration.context == Context::Program || specifiers.is_static || specifiers.is_extern
     }
 
+    /// The member of a record that has the name at this token.
+    pub fn member(&self, of: Type, name: u32) -> Option<DeclaratorId> {
+        let Type::Record(record) = of else { return None };
+        self.members.get(&(record, self.token(name).sym)).copied().filter(|_| self[record].is_complete)
+    }
+
     /// The one declarator of a parameter or a type name.
     pub fn only_declarator(&self, declaration: DeclarationId) -> DeclaratorId {
         self[self[declaration].declarators][0]

@@ -15,7 +15,7 @@ pub fn with_tree<T>(source: &str, read: impl FnOnce(&Tree) -> T) -> T {
         tokens.extend(Some(lexer.next(&mut symbols)).filter(|token| token.kind != Kind::Newline));
     }
     let dialect = Dialect { has_double: true, has_double_literals: true, ..Dialect::default() };
-    read(&parse(&tokens, &symbols, dialect, false).unwrap())
+    read(&parse(&tokens, &symbols, dialect, &[]).unwrap())
 }
 
 /// The tokens that a rule leaves, with a space between each two.

@@ -79,6 +79,7 @@ impl Parser<'_> {
             declaration: of,
             span,
             name: reading.name,
+            hides_another: reading.name.is_some_and(|name| self.meaning(self.tree.token(name).sym).is_some()),
             steps: self.tree.nodes.steps.add_all(reading.steps.drain(..))?,
             ty: if is_opaque || attributes.changes_type || attributes.hides_space {
                 Type::Unknown

@@ -238,7 +238,7 @@ impl Parser<'_> {
     fn select(&mut self, base: ExprId) -> Parsed<ExprKind> {
         let is_arrow = self.advance().kind == Kind::Arrow;
         let name = self.expect_name()?;
-        Ok(ExprKind::Member { base, member: self.member(self.whole(base, is_arrow).0, name), is_arrow })
+        Ok(ExprKind::Member { base, member: self.tree.member(self.whole(base, is_arrow).0, name), is_arrow })
     }
 }
 

@@ -91,7 +91,7 @@ impl Parser<'_> {
 
     /// `None` also for a name inside an anonymous member.
     fn position_of(&self, aggregate: Type, name: u32) -> Option<usize> {
-        let (Type::Record(record), Some(member)) = (aggregate, self.member(aggregate, name)) else {
+        let (Type::Record(record), Some(member)) = (aggregate, self.tree.member(aggregate, name)) else {
             return None;
         };
         self.tree[record].members.binary_search_by_key(&member.index(), |other| other.index()).ok()

@@ -47,16 +47,17 @@ struct Parser<'a> {
     open_operators: Vec<(ExprId, Binary)>,
 }
 
-/// `tokens` ends with [`Kind::End`]. `may_pack` says that the source may have a `#pragma pack`.
+/// `tokens` ends with [`Kind::End`].
 pub fn parse<'a>(
     tokens: &'a [Token],
     symbols: &'a Symbols,
     dialect: Dialect,
-    may_pack: bool,
+    pragmas: &'a [(u32, Sym)],
 ) -> Parsed<Tree<'a>> {
     let tree = Tree {
         tokens,
         symbols,
+        pragmas,
         dialect,
         items: Vec::new(),
         not_understood: None,
@@ -68,6 +69,10 @@ pub fn parse<'a>(
         skipped_functions: Default::default(),
         resolutions: Default::default(),
     };
+    let operands =
+        tokens.windows(3).filter(|three| three[0].kind == Kind::Word(Word::Pragma)).map(|three| three[2].sym);
+    let mut all_pragmas = pragmas.iter().map(|&(_, literal)| literal).chain(operands);
+    let may_pack = all_pragmas.any(|literal| symbols.starts_with_any(literal, "\"pack"));
     let mut parser = Parser {
         tree,
         at: 0,

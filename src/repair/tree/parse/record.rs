@@ -86,10 +86,4 @@ impl Parser<'_> {
         }
         Ok(())
     }
-
-    pub(super) fn member(&self, of: Type, name: u32) -> Option<DeclaratorId> {
-        let Type::Record(record) = of else { return None };
-        let found = self.tree.members.get(&(record, self.tree.token(name).sym));
-        found.copied().filter(|_| self.tree[record].is_complete)
-    }
 }

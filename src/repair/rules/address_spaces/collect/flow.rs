@@ -1,23 +1,27 @@
-//! Turns conversions between types into flows between slots, and pins what flows cannot describe: a pinned
+//! Turns conversions between shapes into flows between slots, and pins what flows cannot describe: a pinned
 //! slot keeps the space that it is declared with.
 
 use std::ops::Range;
 
-use super::types::Qualified;
-use super::{Kind, NONE, Parsed, Parser, Role, Slot, Space, Type, Word};
-use crate::repair::model::{Flow, FlowKind};
+use super::shape::Qualified;
+use super::{Collected, Collector, NONE, Role, Shape, Slot, Space};
+use crate::repair::rules::address_spaces::model::{Flow, FlowKind};
+use crate::repair::tree::Type;
 
-impl Parser<'_> {
-    pub(super) fn convert(&mut self, from: Type, to: Type, kind: FlowKind) -> Parsed<()> {
+impl Collector<'_> {
+    pub(super) fn convert(&mut self, from: Shape, to: Shape, kind: FlowKind) -> Collected<()> {
         match (from, to) {
-            (Type::Pointer { to: from_pointee, slot: from }, Type::Pointer { to: to_pointee, slot: to }) => {
+            (
+                Shape::Pointer { to: from_pointee, slot: from },
+                Shape::Pointer { to: to_pointee, slot: to },
+            ) => {
                 self.add_flow(from, to, kind)?;
                 let must_match = matches!(kind, FlowKind::Assign | FlowKind::Exact);
-                self.match_pointees(self.types.get(from_pointee), self.types.get(to_pointee), must_match)
+                self.match_pointees(self.shapes.get(from_pointee), self.shapes.get(to_pointee), must_match)
             }
-            (Type::Record { .. }, Type::Record { .. }) => self.match_pointees(from, to, true),
+            (Shape::Record { .. }, Shape::Record { .. }) => self.match_pointees(from, to, true),
             // Older compilers only warn of these.
-            (Type::Pointer { .. }, Type::Scalar) | (Type::Scalar, Type::Pointer { .. })
+            (Shape::Pointer { .. }, Shape::Scalar) | (Shape::Scalar, Shape::Pointer { .. })
                 if kind == FlowKind::Assign =>
             {
                 self.reinterpret(from, to)
@@ -28,17 +32,17 @@ impl Parser<'_> {
 
     /// Inner levels must agree in an assignment. A cast may make them differ, but must not do so only because
     /// we changed one side.
-    fn match_pointees(&mut self, mut from: Type, mut to: Type, must_match: bool) -> Parsed<()> {
+    fn match_pointees(&mut self, mut from: Shape, mut to: Shape, must_match: bool) -> Collected<()> {
         loop {
-            match (self.types.without_arrays(from), self.types.without_arrays(to)) {
-                (Type::Scalar, Type::Scalar) => return Ok(()),
-                (Type::Pointer { to: next_from, slot: a }, Type::Pointer { to: next_to, slot: b })
+            match (self.shapes.without_arrays(from), self.shapes.without_arrays(to)) {
+                (Shape::Scalar, Shape::Scalar) => return Ok(()),
+                (Shape::Pointer { to: next_from, slot: a }, Shape::Pointer { to: next_to, slot: b })
                     if must_match || self.model.slot(a).declared == self.model.slot(b).declared =>
                 {
                     self.add_flow(a, b, FlowKind::Exact)?;
-                    (from, to) = (self.types.get(next_from), self.types.get(next_to));
+                    (from, to) = (self.shapes.get(next_from), self.shapes.get(next_to));
                 }
-                (Type::Record { id, first: a }, Type::Record { id: other, first: b }) if id == other => {
+                (Shape::Record { id, first: a }, Shape::Record { id: other, first: b }) if id == other => {
                     let mut pairs = self.record_slots(id, a).zip(self.record_slots(id, b));
                     return pairs.try_for_each(|(a, b)| self.add_flow(a, b, FlowKind::Exact));
                 }
@@ -47,7 +51,7 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn add_flow(&mut self, from: u32, to: u32, kind: FlowKind) -> Parsed<()> {
+    pub(super) fn add_flow(&mut self, from: u32, to: u32, kind: FlowKind) -> Collected<()> {
         let (source, target) = (*self.model.slot(from), *self.model.slot(to));
         let allows_writes = |slot: Slot| !slot.is_const && slot.declared != Space::Constant;
         self.slot_mut(from).stays_mutable |= match kind {
@@ -56,42 +60,44 @@ impl Parser<'_> {
             _ => false,
         };
         if from != to && target.role != Role::Ignored && source.role != Role::Ignored {
-            self.model.flows.push(Flow { from, to, kind, token: self.at.saturating_sub(1) });
+            self.model.flows.push(Flow { from, to, kind, token: self.at });
         }
         self.spend(1)
     }
 
-    /// Gives the type of the cast's result. `written` is the tokens of the type name.
-    pub(super) fn cast(&mut self, from: Type, to: Type, written: Range<u32>) -> Parsed<Type> {
+    /// Gives the shape of the cast's result. `written` is its type.
+    pub(super) fn cast(&mut self, from: Shape, to: Shape, written: Type) -> Collected<Shape> {
         match (from, to) {
-            (Type::Pointer { .. }, Type::Pointer { .. }) | (Type::Record { .. }, _) => {
+            (Shape::Pointer { .. }, Shape::Pointer { .. }) | (Shape::Record { .. }, _) => {
                 self.convert(from, to, FlowKind::Cast)?;
             }
-            (Type::Null, Type::Pointer { slot, .. }) => {
+            (Shape::Null, Shape::Pointer { slot, .. }) => {
                 // `(void *)0` is still a null pointer constant, which fits every space.
-                if self.model.slot(slot).declared == self.default_space() && self.may_be_void(written) {
-                    return Ok(Type::Null);
+                if self.model.slot(slot).declared == self.tree.default_space()
+                    && self.may_point_to_void(written)
+                {
+                    return Ok(Shape::Null);
                 }
                 self.mark_null(slot);
             }
-            (Type::Null, Type::Scalar) => return Ok(Type::Null),
+            (Shape::Null, Shape::Scalar) => return Ok(Shape::Null),
             _ => self.reinterpret(from, to)?,
         }
         Ok(to)
     }
 
     /// HandleMap an address that becomes, or comes from, an integer or something unknown.
-    pub(super) fn reinterpret(&mut self, from: Type, to: Type) -> Parsed<()> {
+    pub(super) fn reinterpret(&mut self, from: Shape, to: Shape) -> Collected<()> {
         match (from, to) {
-            (_, Type::Pointer { slot, .. }) => {
+            (_, Shape::Pointer { slot, .. }) => {
                 let declared = self.model.slot(slot).declared;
                 self.made_from_integers[declared as usize] = true;
                 self.slot_mut(slot).is_doubtful = !matches!(declared, Space::Global | Space::Local);
                 self.pin(to)
             }
-            (Type::Pointer { to: pointee, slot }, _) => {
+            (Shape::Pointer { to: pointee, slot }, _) => {
                 self.made_integers.push(slot);
-                self.pin(self.types.get(pointee))
+                self.pin(self.shapes.get(pointee))
             }
             _ => Ok(()),
         }
@@ -103,11 +109,8 @@ impl Parser<'_> {
         }
     }
 
-    fn may_be_void(&self, mut type_name: Range<u32>) -> bool {
-        type_name.all(|index| match self.token(index).kind {
-            Kind::Word(Word::Scalar) => self.symbols.text(self.token(index).sym) == b"void",
-            kind => !matches!(kind, Kind::Word(Word::BuiltinType | Word::Struct | Word::Union)),
-        })
+    fn may_point_to_void(&self, pointer: Type) -> bool {
+        !matches!(pointer, Type::Pointer { to, .. } if self.tree[to] != Type::Void)
     }
 
     /// An address that goes through an integer and back would come back in its old space, with no complaint
@@ -135,17 +138,17 @@ impl Parser<'_> {
         }
     }
 
-    /// Pins every slot that can be reached from a type.
-    pub(super) fn pin(&mut self, ty: Type) -> Parsed<()> {
-        let (mut next, mut waiting) = (Some(ty), Vec::new());
-        while let Some(ty) = next.take().or_else(|| waiting.pop()) {
-            match self.types.without_arrays(ty) {
-                Type::Pointer { to, slot } => {
+    /// Pins every slot that can be reached from a shape.
+    pub(super) fn pin(&mut self, shape: Shape) -> Collected<()> {
+        let (mut next, mut waiting) = (Some(shape), Vec::new());
+        while let Some(shape) = next.take().or_else(|| waiting.pop()) {
+            match self.shapes.without_arrays(shape) {
+                Shape::Pointer { to, slot } => {
                     self.spend(1)?;
                     self.pin_slots(slot..slot + 1);
-                    next = Some(self.types.get(to));
+                    next = Some(self.shapes.get(to));
                 }
-                Type::Record { id, first } => self.members_to_pin(id, first, &mut waiting)?,
+                Shape::Record { id, first } => self.members_to_pin(id, first, &mut waiting)?,
                 _ => {}
             }
         }

@@ -5,8 +5,8 @@
 //! used becomes an instance of it.
 
 use super::model::{Flow, FlowKind, Mark, Model, NONE, PROGRAM, Part, Role, Use};
-use super::outcome::{Limit, Stop, Why};
-use super::token::Space;
+use crate::repair::outcome::{Limit, Stop, Why};
+use crate::repair::token::Space;
 
 /// Each round follows `__constant` memory through one more helper that takes generic pointers.
 const MAX_ROUNDS: usize = 64;

@@ -1,12 +1,13 @@
-//! Types, as far as they hold address spaces, and their copying for each use of a unit.
+//! A shape is a type with a slot for each address space in it. Each use of a unit gets a copy of its shapes.
 
 use std::ops::Range;
 
-use super::{Limit, NONE, Parsed, Parser, Role, Slot, Space, Spelling, Unit};
-use crate::repair::model::Use;
+use super::{Collected, Collector, Limit, NONE, Role, Slot, Space, Spelling, Unit};
+use crate::repair::rules::address_spaces::model::Use;
+use crate::repair::tree::RecordId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
+pub enum Shape {
     /// Also vectors, `void`, images and samplers.
     Scalar,
     /// Anything at all: it comes from a built-in function, or from a name that was never declared.
@@ -14,91 +15,89 @@ pub enum Type {
     /// A null pointer constant.
     Null,
     Pointer {
-        to: TypeId,
+        to: ShapeId,
         slot: u32,
     },
-    /// `length` is 0 unless it is written as a number.
     Array {
-        of: TypeId,
-        length: u32,
+        of: ShapeId,
     },
     /// `first` starts this use's copy of the record's slots; it is `NONE` for the record's own.
     Record {
-        id: u32,
+        id: RecordId,
         first: u32,
     },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TypeId(u32);
+pub struct ShapeId(u32);
 
-/// Each type with its depth.
-pub struct Types(Vec<(Type, u8)>);
+/// Each shape with its depth.
+pub struct Shapes(Vec<(Shape, u8)>);
 
-impl Default for Types {
+impl Default for Shapes {
     fn default() -> Self {
-        Self(vec![(Type::Scalar, 0)])
+        Self(vec![(Shape::Scalar, 0)])
     }
 }
 
-impl Types {
-    pub fn add(&mut self, ty: Type) -> Parsed<TypeId> {
-        let depth = match ty {
-            Type::Scalar => return Ok(TypeId(0)),
-            Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => self.0[inner.0 as usize].1 + 1,
+impl Shapes {
+    pub fn add(&mut self, shape: Shape) -> Collected<ShapeId> {
+        let depth = match shape {
+            Shape::Scalar => return Ok(ShapeId(0)),
+            Shape::Pointer { to: inner, .. } | Shape::Array { of: inner } => self.0[inner.0 as usize].1 + 1,
             _ => 0,
         };
         Limit::Nesting.check(depth.into())?;
         Limit::Pointers.check(self.0.len())?;
-        self.0.push((ty, depth));
-        Ok(TypeId(self.0.len() as u32 - 1))
+        self.0.push((shape, depth));
+        Ok(ShapeId(self.0.len() as u32 - 1))
     }
 
-    pub fn get(&self, id: TypeId) -> Type {
+    pub fn get(&self, id: ShapeId) -> Shape {
         self.0[id.0 as usize].0
     }
 
-    pub fn without_arrays(&self, mut ty: Type) -> Type {
-        while let Type::Array { of, .. } = ty {
-            ty = self.get(of);
+    pub fn without_arrays(&self, mut shape: Shape) -> Shape {
+        while let Shape::Array { of } = shape {
+            shape = self.get(of);
         }
-        ty
+        shape
     }
 }
 
-/// An expression's type and, for an lvalue, the slot of the space that it lies in.
+/// An expression's shape and, for an lvalue, the slot of the space that it lies in.
 #[derive(Clone, Copy)]
 pub struct Value {
-    pub ty: Type,
+    pub shape: Shape,
     pub place: u32,
 }
 
 impl Value {
-    pub const SCALAR: Self = Self::of(Type::Scalar);
-    pub const UNKNOWN: Self = Self::of(Type::Unknown);
+    pub const SCALAR: Self = Self::of(Shape::Scalar);
+    pub const UNKNOWN: Self = Self::of(Shape::Unknown);
 
-    pub const fn of(ty: Type) -> Self {
-        Self { ty, place: NONE }
+    pub const fn of(shape: Shape) -> Self {
+        Self { shape, place: NONE }
     }
 
-    pub const fn in_space(ty: Type, space: Space) -> Self {
-        Self { ty, place: space as u32 }
+    pub const fn in_space(shape: Shape, space: Space) -> Self {
+        Self { shape, place: space as u32 }
     }
 
     /// As an operand: an array becomes a pointer.
-    pub fn decayed(self) -> Type {
-        match self.ty {
-            Type::Array { .. } if self.place == NONE => Type::Unknown,
-            Type::Array { of, .. } => Type::Pointer { to: of, slot: self.place },
-            ty => ty,
+    pub fn decayed(self) -> Shape {
+        match self.shape {
+            Shape::Array { .. } if self.place == NONE => Shape::Unknown,
+            Shape::Array { of } => Shape::Pointer { to: of, slot: self.place },
+            shape => shape,
         }
     }
 }
 
-/// A type as it is being declared.
+/// A shape as it is being declared.
 #[derive(Clone, Copy)]
 pub struct Qualified {
-    pub ty: Type,
+    pub shape: Shape,
     /// The slot of its address-space qualifier, if it has one.
     pub space: u32,
     /// The token that such a qualifier would go before.
@@ -109,12 +108,13 @@ pub struct Qualified {
 }
 
 impl Qualified {
-    pub fn plain(ty: Type, anchor: u32) -> Self {
-        Self { ty, space: NONE, anchor, is_const: false, is_opaque: false }
+    pub fn plain(shape: Shape, anchor: u32) -> Self {
+        Self { shape, space: NONE, anchor, is_const: false, is_opaque: false }
     }
 }
 
 /// What a typedef name stands for.
+#[derive(Clone, Copy)]
 pub struct Alias {
     pub qualified: Qualified,
     /// `None` if all uses share its slots, because it has none or cannot be cloned.
@@ -134,8 +134,8 @@ impl Shift {
     }
 }
 
-impl Parser<'_> {
-    pub(super) fn add_slot(&mut self, slot: Slot) -> Parsed<u32> {
+impl Collector<'_> {
+    pub(super) fn add_slot(&mut self, slot: Slot) -> Collected<u32> {
         self.spend(1)?;
         self.model.slots.push(slot);
         Ok(self.model.slots.len() as u32 - 1)
@@ -145,16 +145,11 @@ impl Parser<'_> {
         &mut self.model.slots[slot as usize]
     }
 
-    /// What an unqualified pointer points to.
-    pub(super) fn default_space(&self) -> Space {
-        if self.dialect.has_generic { Space::Generic } else { Space::Private }
-    }
-
     /// `declared` is the space that it has if `pointee` names none.
-    pub(super) fn pointer_to(&mut self, pointee: Qualified, declared: Space) -> Parsed<Type> {
+    pub(super) fn pointer_to(&mut self, pointee: Qualified, declared: Space) -> Collected<Shape> {
         let mut slot = pointee.space;
         if slot == NONE {
-            let role = if self.dialect.repair_unqualified && !pointee.is_opaque {
+            let role = if self.tree.dialect.repair_unqualified && !pointee.is_opaque {
                 Role::Free
             } else {
                 Role::Ignored
@@ -163,7 +158,7 @@ impl Parser<'_> {
             slot =
                 self.add_slot(Slot { is_const: pointee.is_const, ..Slot::new(declared, role, spelling) })?;
         }
-        Ok(Type::Pointer { to: self.types.add(pointee.ty)?, slot })
+        Ok(Shape::Pointer { to: self.shapes.add(pointee.shape)?, slot })
     }
 
     pub(super) fn add_unit(&mut self, interface: Range<u32>) -> u32 {
@@ -172,7 +167,7 @@ impl Parser<'_> {
     }
 
     /// Records a use of a unit by the name at `token`, with fresh copies of `originals`.
-    pub(super) fn use_unit(&mut self, unit: u32, originals: Range<u32>, token: u32) -> Parsed<Shift> {
+    pub(super) fn use_unit(&mut self, unit: u32, originals: Range<u32>, token: u32) -> Collected<Shift> {
         let first_copy = self.model.slots.len() as u32;
         for original in originals.clone() {
             let Slot { declared, role, is_const, .. } = *self.model.slot(original);
@@ -186,31 +181,31 @@ impl Parser<'_> {
     }
 
     /// For a typedef name or a tag.
-    pub(super) fn use_type(&mut self, unit: Option<u32>, token: u32) -> Parsed<Shift> {
+    pub(super) fn use_type(&mut self, unit: Option<u32>, token: u32) -> Collected<Shift> {
         let Some(unit) = unit else { return Ok(Shift::default()) };
         self.use_unit(unit, self.model.units[unit as usize].interface.clone(), token)
     }
 
-    pub(super) fn shifted(&mut self, mut ty: Type, shift: &Shift) -> Parsed<Type> {
+    pub(super) fn shifted(&mut self, mut shape: Shape, shift: &Shift) -> Collected<Shape> {
         if shift.originals.is_empty() {
-            return Ok(ty);
+            return Ok(shape);
         }
-        let mut layers = smallvec::SmallVec::<[Type; 4]>::new();
-        while let Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } = ty {
-            layers.push(ty);
-            ty = self.types.get(inner);
+        let mut layers = smallvec::SmallVec::<[Shape; 4]>::new();
+        while let Shape::Pointer { to: inner, .. } | Shape::Array { of: inner } = shape {
+            layers.push(shape);
+            shape = self.shapes.get(inner);
         }
-        if let Type::Record { first, .. } = &mut ty {
+        if let Shape::Record { first, .. } = &mut shape {
             *first = shift.slot(*first);
         }
         while let Some(layer) = layers.pop() {
-            let inner = self.types.add(ty)?;
-            ty = match layer {
-                Type::Pointer { slot, .. } => Type::Pointer { to: inner, slot: shift.slot(slot) },
-                Type::Array { length, .. } => Type::Array { of: inner, length },
+            let inner = self.shapes.add(shape)?;
+            shape = match layer {
+                Shape::Pointer { slot, .. } => Shape::Pointer { to: inner, slot: shift.slot(slot) },
+                Shape::Array { .. } => Shape::Array { of: inner },
                 other => other,
             };
         }
-        Ok(ty)
+        Ok(shape)
     }
 }

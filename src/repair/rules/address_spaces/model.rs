@@ -1,4 +1,4 @@
-//! What the parser learns about a program: where address spaces are written, and how they must agree.
+//! What is collected about a program: where address spaces are written, and how they must agree.
 //!
 //! Each level of each pointer type has a *slot* for the space that it points to. Assignments and the like
 //! are *flows* between slots. A helper, typedef or struct is a *unit*, and each *use* of it gets copies of the
@@ -6,8 +6,7 @@
 
 use std::ops::Range;
 
-use super::outcome::Stop;
-use super::token::Space;
+use crate::repair::token::Space;
 
 /// No token, or no slot.
 pub const NONE: u32 = u32::MAX;
@@ -25,8 +24,6 @@ pub struct Model {
     pub parts: Vec<Part>,
     pub uses: Vec<Use>,
     pub lists: Vec<DeclaratorList>,
-    /// The first declaration that was skipped.
-    pub not_understood: Option<Stop>,
 }
 
 #[derive(Clone, Copy, Debug)]

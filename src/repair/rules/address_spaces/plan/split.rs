@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{ByComma, Contents, Planner, Stop, Why};
 use crate::repair::change::{Change, Side, apply, in_order, words};
-use crate::repair::model::{DeclaratorList, NONE, Sharing};
+use crate::repair::rules::address_spaces::model::{DeclaratorList, NONE, Sharing};
 
 impl Planner<'_> {
     /// Takes the changes of later declarators out of `changes`, and gives them declarations of their own.

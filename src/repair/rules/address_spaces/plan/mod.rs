@@ -4,12 +4,12 @@ mod split;
 
 use std::collections::BTreeMap;
 
-use super::change::{Change, Original, Piece, Side, in_order, words};
 use super::model::{FlowKind, Model, NONE, Part, Slot, Spelling};
-use super::outcome::{Limit, Stop, Why};
-use super::preprocess::Stream;
 use super::solve::{Contents, Instance, Solution};
-use super::token::{Space, Symbols};
+use crate::repair::change::{Change, Original, Piece, Side, in_order, words};
+use crate::repair::outcome::{Limit, Stop, Why};
+use crate::repair::token::{Space, Symbols};
+use crate::repair::tree::Tree;
 
 /// Changes by the comma before the declarator that needs them, if they are to shared specifiers, or else by `NONE`.
 type ByComma = BTreeMap<u32, Vec<Change>>;
@@ -18,12 +18,12 @@ type ByComma = BTreeMap<u32, Vec<Change>>;
 pub fn run(
     model: &Model,
     solution: &Solution,
-    stream: &Stream,
+    tree: &Tree,
     symbols: &mut Symbols,
 ) -> Result<Vec<Change>, Stop> {
     let mutable = slots_that_stay_mutable(model);
     let mut planner =
-        Planner { model, solution, stream, symbols, mutable, variants: Vec::new(), copied: 0, serial: 1 };
+        Planner { model, solution, tree, symbols, mutable, variants: Vec::new(), copied: 0, serial: 1 };
     planner.variants = (0..model.units.len()).map(|unit| planner.name_variants(unit)).collect();
     let mut changes = Vec::new();
     for (part, contents) in model.parts.iter().zip(&solution.contents) {
@@ -66,7 +66,7 @@ struct Variants {
 struct Planner<'a> {
     model: &'a Model,
     solution: &'a Solution<'a>,
-    stream: &'a Stream,
+    tree: &'a Tree<'a>,
     symbols: &'a mut Symbols,
     mutable: Vec<bool>,
     /// By unit.
@@ -116,11 +116,11 @@ impl Planner<'_> {
     }
 
     fn name(&self, token: u32) -> String {
-        self.symbols.display(self.stream.tokens[token as usize].sym)
+        self.symbols.display(self.tree.tokens[token as usize].sym)
     }
 
     fn with_suffix(&self, token: u32, suffix: &str) -> Vec<u8> {
-        [self.symbols.text(self.stream.tokens[token as usize].sym), suffix.as_bytes()].concat()
+        [self.symbols.text(self.tree.tokens[token as usize].sym), suffix.as_bytes()].concat()
     }
 
     /// `changes` ends with those of the parts inside this one, which its clones need too.
@@ -149,8 +149,12 @@ impl Planner<'_> {
         let reason = format!(
             "`{name}` is used with more than one address space, so it gains a copy, `{name}{suffix}`"
         );
-        let copy =
-            Change::copy(Original { tokens, changes: in_order(changes) }, self.stream, self.symbols, reason);
+        let copy = Change::copy(
+            Original { tokens, changes: in_order(changes) },
+            self.tree.pragmas,
+            self.symbols,
+            reason,
+        );
         self.count_copied(&copy.pieces).map(|()| copy)
     }
 
@@ -230,7 +234,7 @@ impl Planner<'_> {
         match slot.name {
             NONE if slot.is_parameter => "a parameter".into(),
             NONE => "a cast".into(),
-            name if self.stream.tokens[name as usize + 1].is(b'(') => {
+            name if self.tree.tokens[name as usize + 1].is(b'(') => {
                 format!("the result of `{}`", self.name(name))
             }
             name => format!("`{}`", self.name(name)),
