@@ -16,11 +16,13 @@ class Comparison:
     after: Results = field(default_factory=dict)
     differing: set[str] = field(default_factory=set)
     flaky: set[str] = field(default_factory=set)
+    deaths: set[str] = field(default_factory=set)
+    """What crashed or hung, even once, and never did in the reference."""
     invalid: str | None = None
 
     @property
     def failed(self) -> bool:
-        return bool(self.differing or self.invalid)
+        return bool(self.differing or self.deaths or self.invalid)
 
 
 def compare(run: Run, runner: Runner) -> Comparison:
@@ -30,7 +32,15 @@ def compare(run: Run, runner: Runner) -> Comparison:
         return Comparison(run, invalid=str(error))
     suspects = lost(before, after) | (gained(before, after) if run.exact else set())
     differing = confirmed(suspects, run, runner)
-    return Comparison(run, before, after, differing, suspects - differing)
+    return Comparison(run, before, after, differing, suspects - differing, own_deaths(suspects, run, runner))
+
+
+def own_deaths(suspects: set[str], run: Run, runner: Runner) -> set[str]:
+    """A crash is no flake. It is excused only if the reference, given a few more tries, has it too."""
+    for _ in range(REPEATS):
+        if suspects and runner.deaths(run) - runner.deaths(run.reference):
+            runner.again(run.reference, suspects)
+    return runner.deaths(run) - runner.deaths(run.reference)
 
 
 def confirmed(suspects: set[str], run: Run, runner: Runner) -> set[str]:

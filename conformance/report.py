@@ -24,6 +24,7 @@ def describe(comparison: Comparison) -> str:
         for test in sorted(tests):
             old, new = (results.get(test, "not run") for results in (before, after))
             lines.append(f"        {kind}: {test}: {old} -> {new}")
+    lines += [f"        crashed or hung: {death}" for death in sorted(comparison.deaths)]
     if comparison.failed:
         lines.append(f"        see {folder_of(run) / 'log'}")
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """Carries out runs, and makes sure that each one was what it claims to be."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from shutil import rmtree
 
@@ -44,6 +44,11 @@ class Runner:
         self.clshim = clshim
         self.known: dict[Run, Results] = {}
         self.repeats: Counter[Run] = Counter()
+        self.sessions: dict[Run, list[Session]] = defaultdict(list)
+
+    def deaths(self, run: Run) -> set[str]:
+        """What has crashed or hung in any attempt at the run."""
+        return {death for session in self.sessions[run] for death in session.deaths}
 
     def whole(self, run: Run) -> Results:
         if run not in self.known:
@@ -65,4 +70,5 @@ class Runner:
         folder.mkdir(parents=True)
         variables = environment(run.mode, run.driver, self.clshim, folder)
         cache = (folder_of(run.reference) if run.mode.cold else folder) / "cache"
-        return Session(variables | {"CLSHIM_CACHE": str(cache)}, folder)
+        self.sessions[run].append(Session(variables | {"CLSHIM_CACHE": str(cache)}, folder))
+        return self.sessions[run][-1]

@@ -13,6 +13,8 @@ class Output:
     stdout: str
     stderr: str
     succeeded: bool
+    died: bool
+    """It crashed or hung."""
 
 
 @dataclass
@@ -21,6 +23,8 @@ class Session:
     folder: Path
     """The processes' working folder, which also holds the log."""
     outputs: list[Output] = field(default_factory=list)
+    deaths: list[str] = field(default_factory=list)
+    """What was running at each crash or hang: the command, unless the client knows better."""
 
     def run(self, *command: str | Path, variables: Environment | None = None, limit: int = 300) -> Output:
         """Runs a process. One that hangs is ended, and counts as failed with what it printed."""
@@ -41,5 +45,10 @@ class Session:
                 stderr += f"\nended after {limit} s\n"
         with (self.folder / "log").open("a") as log:
             log.write(f"$ {join(map(str, command))}\n{stdout}{stderr}exit {process.returncode}\n\n")
-        self.outputs.append(Output(stdout, stderr, process.returncode == 0))
+        died = process.returncode < 0
+        if died:
+            self.deaths.append(
+                join([Path(command[0]).name, *map(str, command[1:])]).replace(str(self.folder), ".")
+            )
+        self.outputs.append(Output(stdout, stderr, process.returncode == 0, died))
         return self.outputs[-1]

@@ -5,6 +5,7 @@ import unittest
 from collections.abc import Iterable
 from itertools import chain, repeat
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from .clients import Client
 from .comparison import REPEATS, Comparison, compare
@@ -18,6 +19,7 @@ from .session import Session
 SERVED = 'clshim: "/lib/libpocl.so.2": handles are wrapped'
 GOOD = {"steady": PASS, "test": PASS}
 BAD = {"steady": PASS, "test": FAIL}
+CRASHED = dict(BAD)
 
 
 def play(
@@ -29,7 +31,10 @@ def play(
     def run(session: Session, _only: set[str] | None) -> Results:
         clshim = "CLSHIM_DRIVER" in session.environment
         session.run("sh", "-c", 'echo "$0" >&2', log if clshim else "")
-        return next(scripts[clshim])
+        results = next(scripts[clshim])
+        if results is CRASHED:
+            session.run("sh", "-c", "kill -SEGV $$")
+        return results
 
     return compare(Run(Client("scripted", run), POCL3, mode), Runner(Path(sys.executable)))
 
@@ -53,6 +58,22 @@ class Comparisons(unittest.TestCase):
     def test_a_test_that_wavers_without_clshim_is_a_flake(self) -> None:
         comparison = play([GOOD, GOOD, BAD], repeat(BAD))
         self.assertEqual((comparison.failed, comparison.flaky), (False, {"test"}))
+
+    def test_a_crash_that_never_returns_fails(self) -> None:
+        comparison = play(repeat(GOOD), chain([CRASHED], repeat(GOOD)))
+        self.assertEqual((comparison.failed, comparison.deaths), (True, {"sh -c 'kill -SEGV $$'"}))
+
+    def test_a_crash_in_a_test_that_only_failed_without_clshim_fails(self) -> None:
+        self.assertTrue(play([BAD], [CRASHED]).failed)
+
+    def test_a_crash_that_the_driver_has_at_times_is_the_drivers(self) -> None:
+        self.assertFalse(play([GOOD, GOOD, CRASHED], chain([CRASHED], repeat(GOOD))).failed)
+
+    def test_a_hang_counts_as_a_crash(self) -> None:
+        with TemporaryDirectory() as folder:
+            session = Session({}, Path(folder))
+            session.run("/bin/sleep", "60", limit=0)
+        self.assertEqual(session.deaths, ["sleep 60"])
 
     def test_a_client_that_ran_no_test_fails(self) -> None:
         self.assertIn("passed no test", str(play([{EXIT: PASS}], [{EXIT: PASS}]).invalid))

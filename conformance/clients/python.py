@@ -21,7 +21,10 @@ def pytest(session: Session, only: set[str] | None, tests: Path, **variables: st
         python = provide("clients") / "bin/python"
         output = session.run(python, *command, variables=variables | {"PYTHONPATH": str(PROGRAMS)})
         earlier, statuses = statuses, json.loads(journal.read_text())["statuses"]
-        if "all tests run" in output.stdout or statuses == earlier:
+        is_over = "all tests run" in output.stdout or statuses == earlier
+        if output.died:
+            session.deaths[-1] = EXIT if is_over else list(statuses)[-1]
+        if is_over:
             break
     results = {name: Result(Status(word)) for name, word in statuses.items()}
     return results | {EXIT: verdict(output.succeeded)}
