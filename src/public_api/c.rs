@@ -2,7 +2,6 @@
 
 use std::ffi::{CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::OnceLock;
 
 use crate::api::*;
 use crate::dispatch::Chain;
@@ -11,6 +10,7 @@ use crate::driver::{Driver, registry};
 use crate::gpu::{Backend, Gpu};
 use crate::loader;
 use crate::settings::{self, SetError};
+use crate::sync::OnceLock;
 
 /// `clshim_policy`
 #[repr(C)]

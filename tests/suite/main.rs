@@ -19,6 +19,7 @@ mod environment;
 mod every_call;
 mod extensions;
 mod handles;
+mod layout;
 mod opening;
 mod own_api;
 mod phone;
