@@ -9,12 +9,13 @@ use crate::settings::DeviceSettings;
 /// The stages above the driver and its wrappers, lowest first. Each is the table below it with a few slots replaced.
 #[derive(Clone, Copy)]
 pub enum Stage {
+    Teardown,
     Backfill,
     Program,
     Overrides,
 }
 
-pub const STAGES: [Stage; 3] = [Stage::Backfill, Stage::Program, Stage::Overrides];
+pub const STAGES: [Stage; 4] = [Stage::Teardown, Stage::Backfill, Stage::Program, Stage::Overrides];
 
 /// A dispatch table has no length, so leave loaders yet to come some slots that fail cleanly.
 const PADDED_SLOTS: usize = 256;

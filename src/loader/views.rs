@@ -9,7 +9,7 @@ use crate::dispatch::{Chain, Stage, route, shortcuts};
 use crate::driver::registry::{self, View};
 use crate::driver::{DriverPlatform, vendors};
 use crate::settings::{self, Wrap};
-use crate::stages::{backfill, overrides, program};
+use crate::stages::{backfill, overrides, program, teardown};
 use crate::sync::{Mutex, OnceLock};
 use crate::wrap::{self, Reserved};
 
@@ -63,6 +63,7 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> Option<&'s
     log::debug!("{path:?}: handles are {}", if wrapped { "wrapped" } else { "passed through" });
     let bottom = if wrapped { wrap::unwrapping_table(platform) } else { platform.table.clone() };
     let install = |stage, table: &mut Table| match stage {
+        Stage::Teardown => teardown::install(table, platform),
         Stage::Backfill => backfill::install(table, platform),
         Stage::Program => program::install(table, platform),
         Stage::Overrides => {

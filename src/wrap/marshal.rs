@@ -365,3 +365,34 @@ pub fn wrap_children<const KIND: Kind>(
     made.iter_mut().zip(rooms).for_each(|(handle, room)| *handle = room.child_of(parent, *handle).handle());
     Ok(CL_SUCCESS)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::api::for_each_entry_point;
+
+    macro_rules! parameters {
+        ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
+            [$((stringify!($name), &[$((stringify!($argument), stringify!($type))),*] as &[(&str, &str)])),*]
+        };
+    }
+
+    /// The compiler sees that a `u32` comes before each list, and this that it is a length.
+    #[test]
+    fn each_list_of_handles_follows_its_length() {
+        let lists = ["Device", "Queue", "Mem", "Program", "Event", "Semaphore", "MutableCommand"];
+        let mut seen = 0;
+        for (name, parameters) in for_each_entry_point!(parameters) {
+            for &[(before, _), (list, list_type)] in parameters.array_windows() {
+                if list_type.replace(' ', "").strip_prefix("*const").is_some_and(|item| lists.contains(&item))
+                {
+                    assert!(
+                        matches!(before, "waits" | "count") || before.starts_with("num_"),
+                        "{name}: {list}"
+                    );
+                    seen += 1;
+                }
+            }
+        }
+        assert!(seen > 50);
+    }
+}

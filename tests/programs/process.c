@@ -117,6 +117,28 @@ static void calls_from_destructors(void) {
     churn();
 }
 
+static cl_kernel static_kernel;
+static cl_mem static_buffer;
+
+static void release_statics(void) {
+    OK(clReleaseKernel(static_kernel));
+    OK(clReleaseMemObject(static_buffer));
+    OK(clReleaseCommandQueue(s.queue));
+    OK(clReleaseContext(s.context));
+    puts("released");
+}
+
+/* The handler is older than the driver, as a static object's destructor is, and so runs after the driver's own. */
+static void releases_after_teardown(void) {
+    atexit(release_statics);
+    s = open_session();
+    static_kernel = build_kernel(s, "kernel void k() {}", "k");
+    static_buffer = new_buffer(s, 4, NULL);
+    size_t live = LIVE_OBJECTS(s.platform);
+    churn();
+    EQUAL(LIVE_OBJECTS(s.platform), live);
+}
+
 static cl_event *_Atomic handed_over;
 
 static void *release_for_ever(void *unused) {
@@ -197,5 +219,5 @@ int main(int argc, char **argv) {
     RUN_CASE(CASE(first_call_at_once), CASE(fork_while_busy), CASE(fork_before_the_first_call),
              CASE(exit_while_busy), CASE(exit_with_work_queued), CASE(calls_from_destructors),
              CASE(one_makes_another_releases), CASE(millions_alive), CASE(bursts_beside_idle_threads),
-             CASE(another_loader_first), CASE(another_loader_second));
+             CASE(another_loader_first), CASE(another_loader_second), CASE(releases_after_teardown));
 }

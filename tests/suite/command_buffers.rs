@@ -1,6 +1,8 @@
 //! The emulation of cl_khr_command_buffer. Except where it says so, no test asks for it to be advertised.
 
-use test_support::{Deployment, POCL, Sandbox};
+use test_support::{Deployment, POCL, Sandbox, driver};
+
+use crate::backfill::each_way;
 
 const EXTENSION: &str = "cl_khr_command_buffer";
 
@@ -8,7 +10,7 @@ const EXTENSION: &str = "cl_khr_command_buffer";
 const DRIVERS: [&str; 2] = ["adreno_2_0", "adreno"];
 
 fn without_its_own(drivers: &[&str]) -> impl Iterator<Item = Sandbox> {
-    let ways = drivers.iter().flat_map(|name| crate::backfill::each_way(name));
+    let ways = drivers.iter().flat_map(|name| each_way(name));
     ways.map(|sandbox| sandbox.env("ADRENO_HIDE_EXTENSIONS", EXTENSION))
 }
 
@@ -67,5 +69,20 @@ fn a_driver_that_has_the_extension_keeps_its_own() {
             .env("CLSHIM_EMULATE", EXTENSION)
             .run("command_buffers", &["advertises"])
             .prints(&own);
+    }
+}
+
+#[test]
+fn a_child_forked_during_a_replay_can_replay() {
+    for sandbox in each_way("null") {
+        sandbox.run("emulated_buffers", &["fork_while_replaying"]).passes();
+    }
+}
+
+#[test]
+fn another_drivers_command_buffer_is_not_taken_for_an_emulated_one() {
+    for sandbox in each_way("null") {
+        let sandbox = sandbox.driver(driver("mock_icd")).env("OCL_ICD_PLATFORM_SORT", "none");
+        sandbox.run("emulated_buffers", &["only_live_emulated_ones_are_accepted"]).passes();
     }
 }

@@ -121,6 +121,24 @@ fn objects_may_be_released_as_threads_and_the_process_end() {
     }
 }
 
+#[test]
+fn releases_after_a_drivers_teardown_are_ignored_where_its_row_says_so() {
+    for sandbox in Sandbox::each_route() {
+        let [known, unknown] = ["clvk", "other"].map(|name| sandbox.copy(driver("mock_icd"), name));
+        let sandbox = sandbox.env("MOCK_TEARS_DOWN", "1").env("CLSHIM_DRIVER", known);
+        sandbox.run("process", &["releases_after_teardown"]).prints("released\n");
+        let outcome = sandbox.env("CLSHIM_DRIVER", unknown).run("process", &["releases_after_teardown"]);
+        assert!(outcome.stderr.contains("came after its teardown"), "{outcome}");
+    }
+}
+
+#[test]
+fn a_lack_of_memory_for_wrappers_is_an_error_that_passes() {
+    for sandbox in [Sandbox::new(Deployment::Linked).wrapped(), Sandbox::new(Deployment::Icd)] {
+        sandbox.driver(driver("null")).run("low_memory", &[]).passes();
+    }
+}
+
 /// Fails every call to the driver in turn, the program's and our own alike.
 fn fail_each_call(new: impl Fn() -> Sandbox) {
     let traced = new().env("DRIVER_TRACE", "trace");

@@ -1,4 +1,4 @@
-//! The lowest stage: calls that a driver lacks, made from those that it has. `docs/functions.md` lists them.
+//! Calls that a driver lacks, made from those that it has. `docs/functions.md` lists them.
 //!
 //! Every function here takes the application's handles, so it works alike wrapped and passed through.
 

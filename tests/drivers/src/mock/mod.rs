@@ -7,6 +7,7 @@ mod objects;
 mod platform;
 
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 
 use crate::answer::answer_list;
 use crate::constants::CL_SUCCESS;
@@ -19,6 +20,9 @@ pub struct Mock;
 
 impl Driver for Mock {
     fn call(function: &'static Function, args: &mut [Word]) -> Word {
+        if platform::IS_TORN_DOWN.load(Ordering::Relaxed) {
+            crate::die(format_args!("{} came after its teardown", function.name));
+        }
         if let Some(failure) = trace_or_fail(function, args) {
             return failure;
         }

@@ -1,7 +1,7 @@
 //! How the mock presents itself to a loader: its switches, its handle values, its table and its lookups.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
 use super::{Mock, objects};
@@ -115,8 +115,17 @@ static TABLE: LazyLock<usize> = LazyLock::new(|| {
     start
 });
 
+pub static IS_TORN_DOWN: AtomicBool = AtomicBool::new(false);
+
 pub fn at_load(style: Style) {
     STYLE.get_or_init(|| style);
+    if setting("TEARS_DOWN").is_some() {
+        extern "C" fn tear_down() {
+            IS_TORN_DOWN.store(true, Relaxed);
+        }
+        // SAFETY: no loader unloads a driver.
+        unsafe { libc::atexit(tear_down) };
+    }
     call_the_loader("load");
 }
 
