@@ -6,6 +6,7 @@ use std::ffi::{c_char, c_void};
 
 use crate::api::*;
 use crate::loader;
+use crate::stages::trace;
 
 macro_rules! export {
     (hidden $($entry:tt)*) => {};
@@ -15,7 +16,7 @@ macro_rules! export {
             // A NULL platform means the default one, which the loader knows.
             if let Some((kind, 0)) = subject!($($argument),*) && kind != Platform::KIND {
                 std::hint::cold_path();
-                return fail!(kind $(, $argument)*);
+                return fail!(trace::null_handle(Entry::$name) $(, $argument)*);
             }
             let function = loader::EXPORTS.get(Entry::$name);
             // SAFETY: the slot has this signature, and the arguments are the application's own.

@@ -8,6 +8,7 @@ pub mod extensions;
 pub mod info;
 mod list;
 mod missing;
+pub mod names;
 pub mod object;
 pub mod properties;
 pub(crate) mod signatures;

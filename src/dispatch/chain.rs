@@ -13,9 +13,12 @@ pub enum Stage {
     Backfill,
     Program,
     Overrides,
+    Profiling,
+    Trace,
 }
 
-pub const STAGES: [Stage; 4] = [Stage::Teardown, Stage::Backfill, Stage::Program, Stage::Overrides];
+pub const STAGES: [Stage; 6] =
+    [Stage::Teardown, Stage::Backfill, Stage::Program, Stage::Overrides, Stage::Profiling, Stage::Trace];
 
 /// A dispatch table has no length, so leave loaders yet to come some slots that fail cleanly.
 const PADDED_SLOTS: usize = 256;

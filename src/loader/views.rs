@@ -9,7 +9,7 @@ use crate::dispatch::{Chain, Stage, route, shortcuts};
 use crate::driver::registry::{self, View};
 use crate::driver::{DriverPlatform, vendors};
 use crate::settings::{self, Wrap};
-use crate::stages::{backfill, overrides, program, teardown};
+use crate::stages::{backfill, overrides, program, teardown, trace};
 use crate::sync::{Mutex, OnceLock};
 use crate::wrap::{self, Reserved};
 
@@ -27,7 +27,7 @@ pub(super) fn is_reentrant() -> bool {
 
 pub(super) fn starting<R>(start: impl FnOnce() -> R) -> R {
     STARTING.set(true);
-    let started = start();
+    let started = trace::span("loading drivers", start);
     STARTING.set(false);
     started
 }
@@ -72,6 +72,8 @@ pub fn chain_for(platform: &'static DriverPlatform, wrapped: bool) -> Option<&'s
                 table.clGetExtensionFunctionAddressForPlatform = clGetExtensionFunctionAddressForPlatform;
             }
         }
+        Stage::Profiling => trace::install_profiling(table),
+        Stage::Trace => trace::install(table),
     };
     let chain = route::add(Chain::new(platform, wrapper.as_ref().map(Reserved::handle), bottom, install));
     wrapper.map(|wrapper| wrapper.fill(chain, Platform::KIND, platform.handle.0, None));
@@ -137,7 +139,9 @@ fn default_among(chains: &[&'static Chain]) -> Option<&'static Chain> {
 pub(super) unsafe fn list(chains: &[&Chain], room: u32, out: *mut Platform, count: *mut u32) -> cl_int {
     let handles: Vec<_> = chains.iter().map(|chain| chain.handle()).collect();
     // SAFETY: the caller's promise.
-    unsafe { info::reply_handles(&handles, CL_PLATFORM_NOT_FOUND_KHR, room, out, count) }
+    let code = unsafe { info::reply_handles(&handles, CL_PLATFORM_NOT_FOUND_KHR, room, out, count) };
+    trace::listed_platforms(room, out, count, code);
+    code
 }
 
 /// `clIcdGetPlatformIDsKHR`

@@ -87,6 +87,10 @@ settings! {
         "CLSHIM_LOG" log: Verbosity,
         /// The folder of the program cache, or `off`.
         "CLSHIM_CACHE" cache: Cache,
+        /// Write a timeline of every call to this file.
+        "CLSHIM_TRACE" trace: Option<PathBuf>,
+        /// `off` leaves the device's times out of a trace.
+        "CLSHIM_DEVICE_TIMES" device_times: Switch,
     }
 
     /// The settings that a profile can give to some platforms or devices and not to others.

@@ -42,6 +42,7 @@ choices! {
     Wrap { Auto = "auto", Always = "always" }
     Repair { Auto = "auto", All = "all", Off = "off" }
     Compiler { Auto = "auto", Clspv = "clspv" }
+    Switch { On = "on", Off = "off" }
     Policy { All = "all", Adreno = "adreno" }
     Verbosity { Warn = "warn", Off = "off", Error = "error", Info = "info", Debug = "debug" }
 }

@@ -4,3 +4,4 @@ pub(crate) mod backfill;
 pub(crate) mod overrides;
 pub mod program;
 pub(crate) mod teardown;
+pub mod trace;

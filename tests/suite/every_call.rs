@@ -12,7 +12,7 @@ const LOADERS_OWN: [&str; 4] = [
     "clUnloadCompiler",
 ];
 
-fn forwarded() -> impl Iterator<Item = &'static Function> {
+pub fn forwarded() -> impl Iterator<Item = &'static Function> {
     FUNCTIONS.iter().filter(|function| !function.superseded && !LOADERS_OWN.contains(&function.name))
 }
 

@@ -8,6 +8,7 @@ mod output;
 mod register;
 mod repair;
 mod run;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,7 @@ use clap::{CommandFactory, Parser};
 enum Command {
     Doctor(doctor::Args),
     Run(run::Args),
+    Trace(trace::Args),
     Repair(repair::Args),
     Register(register::Args),
     Unregister(register::UnregisterArgs),
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Doctor(args) => doctor::run(args),
         Command::Run(args) => run::run(args),
+        Command::Trace(args) => trace::run(args),
         Command::Repair(args) => repair::run(args),
         Command::Register(args) => register::register(args),
         Command::Unregister(args) => register::unregister(args),

@@ -26,6 +26,7 @@ mod strategy;
 mod twin;
 
 pub use self::compiler::is_clspv;
+pub(crate) use self::context_errors::muted;
 use self::guard::guarded;
 use crate::api::*;
 use crate::dispatch::install;
