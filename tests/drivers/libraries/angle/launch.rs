@@ -6,36 +6,16 @@ use std::collections::BTreeMap;
 
 use ash::vk;
 use test_drivers::Word;
-use test_drivers::constants::CL_MEM_ASSOCIATED_MEMOBJECT;
 
-use crate::beneath;
 use crate::reflection::{Fact, Kernel, Module, Need, Place, Slot};
 use crate::vulkan::{Job, Memory, Picture, Resource, Sampler};
+use crate::{beneath, memory};
 
-const CL_MEM_TYPE: u32 = 0x1100;
-const CL_MEM_SIZE: u32 = 0x1102;
-const CL_MEM_OFFSET: u32 = 0x1108;
-const CL_MEM_OBJECT_BUFFER: u32 = 0x10F0;
-const CL_MEM_OBJECT_IMAGE2D: u32 = 0x10F1;
-const CL_IMAGE_FORMAT: u32 = 0x1110;
-const CL_IMAGE_ELEMENT_SIZE: u32 = 0x1111;
-const CL_IMAGE_WIDTH: u32 = 0x1114;
-const CL_IMAGE_HEIGHT: u32 = 0x1115;
-const CL_RGBA: u32 = 0x10B5;
 const CL_SAMPLER_NORMALIZED_COORDS: u32 = 0x1152;
 const CL_SAMPLER_ADDRESSING_MODE: u32 = 0x1153;
 const CL_SAMPLER_FILTER_MODE: u32 = 0x1154;
 const CL_ADDRESS_NONE: u32 = 0x1130;
 const CL_FILTER_LINEAR: u32 = 0x1141;
-
-/// OpenCL's channel types, for images of four channels.
-const FORMATS: [(u32, vk::Format); 5] = [
-    (0x10D2, vk::Format::R8G8B8A8_UNORM),
-    (0x10D9, vk::Format::R32G32B32A32_SINT),
-    (0x10DC, vk::Format::R32G32B32A32_UINT),
-    (0x10DD, vk::Format::R16G16B16A16_SFLOAT),
-    (0x10DE, vk::Format::R32G32B32A32_SFLOAT),
-];
 
 /// In the order that OpenCL's constants and Clspv's masks share.
 const ADDRESSING: [vk::SamplerAddressMode; 5] = [
@@ -102,7 +82,7 @@ pub fn launch(queue: Word, module: &Module, kernel: &Kernel, values: &BTreeMap<u
     kernel.arguments.iter().for_each(|argument| launch.pass(argument.place, &values[&argument.ordinal]));
     launch.job.run();
     for (object, memory) in launch.objects {
-        transfer("Write", queue, Word(object), &mut launch.job.memories[memory]);
+        memory::write(queue, Word(object), &mut launch.job.memories[memory]);
     }
 }
 
@@ -145,10 +125,15 @@ impl Launch<'_> {
                 self.own_buffer(slot, uniform).resize(16, 0)
             }
             Place::Buffer { slot, uniform } => {
-                let [parent, offset] = [CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET]
-                    .map(|query| beneath::value::<usize>("clGetMemObjectInfo", handle, query));
-                let memory = self.fetch(if parent == 0 { handle } else { parent.into() });
-                self.job.resources.insert(slot, Resource::Buffer { memory, offset: offset as u64, uniform });
+                let (whole, offset) = memory::origin(handle);
+                let memory = self.fetch(whole);
+                self.job.resources.insert(slot, Resource::Buffer { memory, offset, uniform });
+            }
+            Place::Texels { slot, written } => {
+                let (whole, offset) = memory::origin(handle);
+                let (memory, (Picture { format, .. }, size)) = (self.fetch(whole), memory::shape(handle));
+                let texels = Resource::Texels { memory, offset, size: size as u64, format, written };
+                self.job.resources.insert(slot, texels);
             }
             Place::Image { slot, written } => {
                 let memory = self.fetch(handle);
@@ -179,9 +164,7 @@ impl Launch<'_> {
 
     fn fetch(&mut self, object: Word) -> usize {
         *self.objects.entry(object.0).or_insert_with(|| {
-            let mut memory = blank(object);
-            transfer("Read", self.queue, object, &mut memory);
-            self.job.memories.push(memory);
+            self.job.memories.push(memory::read(self.queue, object));
             self.job.memories.len() - 1
         })
     }
@@ -191,41 +174,4 @@ fn put(block: &mut Vec<u8>, offset: u32, bytes: &[u8]) {
     let place = offset as usize..offset as usize + bytes.len();
     block.resize(block.len().max(place.end.next_multiple_of(16)), 0);
     block[place].copy_from_slice(bytes);
-}
-
-/// Room for an object's contents.
-fn blank(object: Word) -> Memory {
-    let kind: u32 = beneath::value("clGetMemObjectInfo", object, CL_MEM_TYPE);
-    if kind == CL_MEM_OBJECT_BUFFER {
-        return Memory {
-            bytes: vec![0; beneath::value("clGetMemObjectInfo", object, CL_MEM_SIZE)],
-            picture: None,
-        };
-    }
-    let [order, channel]: [u32; 2] = beneath::value("clGetImageInfo", object, CL_IMAGE_FORMAT);
-    let known = FORMATS.iter().find(|(known, _)| *known == channel && order == CL_RGBA);
-    let (Some(&(_, format)), CL_MEM_OBJECT_IMAGE2D) = (known, kind) else {
-        panic!("the angle driver runs no image of type {kind:#x}, order {order:#x} and channels {channel:#x}")
-    };
-    let [width, height, pixel] = [CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_ELEMENT_SIZE]
-        .map(|query| beneath::value::<usize>("clGetImageInfo", object, query));
-    let picture = Picture { format, width: width as u32, height: height as u32 };
-    Memory { bytes: vec![0; width * height * pixel], picture: Some(picture) }
-}
-
-/// Reads or writes a whole object, and waits.
-fn transfer(direction: &str, queue: Word, object: Word, memory: &mut Memory) {
-    let (blocking, bytes) = (Word(1), Word::pointing_to(memory.bytes.as_mut_ptr()));
-    match memory.picture {
-        None => {
-            let args = [queue, object, blocking, Word(0), memory.bytes.len().into(), bytes];
-            beneath::run(&format!("clEnqueue{direction}Buffer"), &args)
-        }
-        Some(Picture { width, height, .. }) => {
-            let corners = [[0; 3], [width as usize, height as usize, 1]];
-            let [origin, region] = corners.each_ref().map(|corner| Word::pointing_to(corner));
-            let args = [queue, object, blocking, origin, region, Word(0), Word(0), bytes];
-            beneath::run(&format!("clEnqueue{direction}Image"), &args)
-        }
-    }
 }

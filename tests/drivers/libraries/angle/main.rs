@@ -8,6 +8,7 @@ mod beneath;
 mod clspv;
 mod kernels;
 mod launch;
+mod memory;
 mod programs;
 mod reflection;
 mod vulkan;
@@ -25,6 +26,7 @@ impl Driver for Angle {
         trace_or_fail(function, args)
             .or_else(|| describe(function, args))
             .or_else(|| programs::call(function, args))
+            .or_else(|| memory::call(function, args))
             .or_else(|| kernels::call(function, args))
             .unwrap_or_else(|| <Adreno>::serve(function, args))
     }

@@ -190,8 +190,10 @@ fn parameter(argument: &Argument) -> String {
         Place::Buffer { .. } => "global char *".into(),
         Place::Local { .. } => "local char *".into(),
         Place::Sampler(_) => "sampler_t".into(),
-        Place::Image { written: true, .. } => format!("write_only {}", argument.info.type_name),
-        Place::Image { .. } => argument.info.type_name.clone(),
+        Place::Image { written: true, .. } | Place::Texels { written: true, .. } => {
+            format!("write_only {}", argument.info.type_name)
+        }
+        Place::Image { .. } | Place::Texels { .. } => argument.info.type_name.clone(),
         Place::PushedValue { size, .. } | Place::ValueInBuffer { size, .. } => {
             format!("struct {{ char bytes[{size}]; }}")
         }

@@ -48,6 +48,7 @@ pub enum Place {
     ValueInBuffer { slot: Slot, uniform: bool, offset: u32, size: u32 },
     PushedValue { offset: u32, size: u32 },
     Image { slot: Slot, written: bool },
+    Texels { slot: Slot, written: bool },
     Sampler(Slot),
     Local { constant: u32, element_size: u32 },
 }
@@ -133,7 +134,7 @@ impl Module {
                 ids.infos.insert(id, info);
             }
             // Argument, followed by each name below
-            3..=11 => {
+            3..=11 | 34 | 35 => {
                 let place = match instruction {
                     // StorageBuffer, Uniform
                     3 | 4 => Place::Buffer { slot: slot(2), uniform: instruction == 4 },
@@ -146,6 +147,8 @@ impl Module {
                     7 => Place::PushedValue { offset: number(2), size: number(3) },
                     // SampledImage, StorageImage
                     8 | 9 => Place::Image { slot: slot(2), written: instruction == 9 },
+                    // StorageTexelBuffer, UniformTexelBuffer
+                    34 | 35 => Place::Texels { slot: slot(2), written: instruction == 34 },
                     // Sampler
                     10 => Place::Sampler(slot(2)),
                     // Workgroup

@@ -46,6 +46,7 @@ pub struct Sampler {
 pub enum Resource {
     Buffer { memory: usize, offset: u64, uniform: bool },
     Image { memory: usize, written: bool },
+    Texels { memory: usize, offset: u64, size: u64, format: vk::Format, written: bool },
     Sampler(Sampler),
 }
 
@@ -56,6 +57,8 @@ impl Resource {
             Resource::Buffer { .. } => vk::DescriptorType::STORAGE_BUFFER,
             Resource::Image { written: true, .. } => vk::DescriptorType::STORAGE_IMAGE,
             Resource::Image { .. } => vk::DescriptorType::SAMPLED_IMAGE,
+            Resource::Texels { written: true, .. } => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+            Resource::Texels { .. } => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
             Resource::Sampler(_) => vk::DescriptorType::SAMPLER,
         }
     }
@@ -195,7 +198,12 @@ impl Run<'_> {
 
     fn place(&mut self, memory: &Memory) -> VkResult<Placed> {
         use vk::BufferUsageFlags as Usage;
-        let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let usage = Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_BUFFER
+            | Usage::STORAGE_TEXEL_BUFFER
+            | Usage::UNIFORM_TEXEL_BUFFER
+            | Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST;
         let info = vk::BufferCreateInfo::default().size(memory.bytes.len() as u64).usage(usage);
         let buffer = make!(self, create_buffer, destroy_buffer, info);
         // SAFETY: see the module. The mapping is at least as long as the bytes.
@@ -274,19 +282,26 @@ impl Run<'_> {
         for (&(set, binding), &resource) in &job.resources {
             let mut buffer = vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE);
             let mut image = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
+            let mut view = vk::BufferView::null();
             match resource {
                 Resource::Buffer { memory, offset, .. } => {
                     (buffer.buffer, buffer.offset) = (placed[memory].buffer, offset)
                 }
                 Resource::Image { memory, .. } => image.image_view = placed[memory].image.unwrap().1,
+                Resource::Texels { memory, offset, size, format, .. } => {
+                    let info = vk::BufferViewCreateInfo::default().buffer(placed[memory].buffer);
+                    let info = info.format(format).offset(offset).range(size);
+                    view = make!(self, create_buffer_view, destroy_buffer_view, info)
+                }
                 Resource::Sampler(sampler) => image.sampler = self.sampler(sampler)?,
             }
-            // Vulkan reads whichever of the two suits the type.
+            // Vulkan reads whichever of the three suits the type.
             let write = vk::WriteDescriptorSet::default()
                 .dst_set(sets[set as usize])
                 .dst_binding(binding)
                 .descriptor_type(resource.kind())
                 .buffer_info(slice::from_ref(&buffer))
+                .texel_buffer_view(slice::from_ref(&view))
                 .image_info(slice::from_ref(&image));
             // SAFETY: see the module.
             unsafe { self.device.update_descriptor_sets(&[write], &[]) };
