@@ -32,7 +32,9 @@ def compare(run: Run, runner: Runner) -> Comparison:
         return Comparison(run, invalid=str(error))
     suspects = lost(before, after) | (gained(before, after) if run.exact else set())
     differing = confirmed(suspects, run, runner)
-    return Comparison(run, before, after, differing, suspects - differing, own_deaths(suspects, run, runner))
+    uncured = set() if run.exact else set(run.client.cured) - gained(before, after)
+    deaths = own_deaths(suspects, run, runner)
+    return Comparison(run, before, after, differing | uncured, suspects - differing, deaths)
 
 
 def own_deaths(suspects: set[str], run: Run, runner: Runner) -> set[str]:

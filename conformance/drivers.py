@@ -1,7 +1,7 @@
 """The drivers: where each one is, and what it needs in its environment."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .install import DOWNLOADS, PROJECT
@@ -19,6 +19,8 @@ class Driver:
     variables: Environment = field(default_factory=dict, compare=False)
     preload: tuple[Path, ...] = ()
     beneath: "Driver | None" = None
+    own_compiler: bool = False
+    """It is not compared with the driver beneath it, but with itself as the client's `libOpenCL.so`."""
 
     @property
     def real(self) -> "Driver":
@@ -55,3 +57,23 @@ ADRENO = adreno_like("adreno", "libadreno.so", POCL3)
 ADRENO_ON_OCLGRIND = adreno_like("adreno-on-oclgrind", "libadreno.so", OCLGRIND)
 ADRENO_ON_INTEL = adreno_like("adreno-on-intel", "libadreno.so", INTEL)
 ADRENO_2_0_ON_INTEL = adreno_like("adreno-2.0-on-intel", "libadreno_2_0.so", INTEL)
+# Real Clspv, whose SPIR-V lavapipe executes, under the names of the Galaxy S26's GPU.
+ANGLE = Driver(
+    "angle",
+    TARGET / "drivers/examples/libangle.so",
+    variables={
+        "ANGLE_TOOLS": str(DOWNLOADS.parent),
+        "ADRENO_DEVICE_NAME": "Samsung Xclipse 960",
+        "ADRENO_DEVICE_VENDOR": "Samsung Electronics Co., Ltd.",
+        "ADRENO_DEVICE_TYPE": "gpu",
+        "ADRENO_ADD_EXTENSIONS": "cl_khr_integer_dot_product",
+    },
+    beneath=POCL3,
+    own_compiler=True,
+)
+# clshim cannot tell from this name that the compiler is Clspv.
+ANGLE_AS_SAMSUNG = replace(
+    ANGLE,
+    name="angle-as-samsung",
+    variables=ANGLE.variables | {"ADRENO_PLATFORM_NAME": "Samsung Mobile GPU Platform"},
+)

@@ -61,6 +61,10 @@ def pyopencl_tests(folder: Path, specs: list[str]) -> None:
     unpack_sdist(specs[0], "test", folder)
 
 
+def wheel(folder: Path, specs: list[str]) -> None:
+    run(provide("clients") / "bin/pip", "install", "--quiet", "--no-deps", "--target", folder, *specs)
+
+
 def ggml(folder: Path, specs: list[str]) -> None:
     debian("cmake", "g++", "ninja-build", "ocl-icd-opencl-dev")
     source, build = folder / "source", folder / "build"
@@ -101,6 +105,8 @@ CATALOGUE = {
     "pyopencl-tests": Download(
         pyopencl_tests, [spec for spec in REQUIREMENTS if spec.startswith("pyopencl==")]
     ),
+    # Later versions no longer make the kernel that the Galaxy S26 rejects.
+    "litert-lm": Download(wheel, ["litert-lm-api==0.11.0"]),
     "ggml": Download(ggml, ["llama-cpp-python==0.3.38"]),
 }
 

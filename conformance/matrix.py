@@ -24,6 +24,8 @@ class Run:
         """The run whose results this one must keep."""
         if self.mode.cold:
             return replace(self, mode=self.mode.cold)
+        if self.driver.own_compiler:
+            return replace(self, mode=modes.BARE)
         # ggml cannot run on Intel's runtime without two of clshim's settings.
         mode = modes.PRIVATE if self.client is clients.GGML else modes.PLAIN
         return Run(self.client, self.driver.real, mode)
@@ -75,6 +77,8 @@ FULL = [
         [drivers.OCLGRIND, drivers.ADRENO_ON_OCLGRIND],
         [modes.PRIVATE, *WRAPPING],
     ),
+    *runs([clients.LITERT_LM], [drivers.ANGLE], [modes.PRIVATE, modes.ICD, modes.ICD_WARM]),
+    Run(clients.LITERT_LM, drivers.ANGLE_AS_SAMSUNG, modes.PRIVATE),
 ]
 
 QUICK = [

@@ -17,7 +17,7 @@ class Mode:
     preloaded: bool = False
     """clshim is in `LD_PRELOAD`, and so serves a client that is linked to a loader."""
     private: bool = False
-    """clshim is the first `libOpenCL.so` on the library path."""
+    """clshim, or without it the driver, is the first `libOpenCL.so` on the library path."""
     wrapped: bool = False
     loader: str | None = None
     """The download that takes the place of the system's ocl-icd."""
@@ -30,6 +30,7 @@ class Mode:
 
 
 PLAIN = Mode("plain", clshim=False)
+BARE = Mode("bare", clshim=False, private=True)
 PRELOADED = Mode("preloaded", preloaded=True)
 PRIVATE = Mode("private", private=True)
 WRAPPED = Mode("wrapped", preloaded=True, private=True, wrapped=True)
@@ -62,7 +63,7 @@ def environment(mode: Mode, driver: Driver, clshim: Path, folder: Path) -> Envir
     if mode.loader:
         stand_in_for_loader(provide(mode.loader) / "lib/libOpenCL.so.1")
     if mode.private:
-        stand_in_for_loader(clshim)
+        stand_in_for_loader(clshim if mode.clshim else Path(driver.library))
     if mode.loader or (mode.preloaded and mode.private):
         preload.append(libraries / "libOpenCL.so.1")
     elif mode.preloaded:

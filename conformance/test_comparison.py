@@ -23,7 +23,11 @@ CRASHED = dict(BAD)
 
 
 def play(
-    without: Iterable[Results], through: Iterable[Results], log: str = SERVED, mode: Mode = ICD
+    without: Iterable[Results],
+    through: Iterable[Results],
+    log: str = SERVED,
+    mode: Mode = ICD,
+    cured: tuple[str, ...] = (),
 ) -> Comparison:
     """Compares a client that gives these results in turn, without clshim and through it."""
     scripts = {False: iter(without), True: iter(through)}
@@ -36,12 +40,16 @@ def play(
             session.run("sh", "-c", "kill -SEGV $$")
         return results
 
-    return compare(Run(Client("scripted", run), POCL3, mode), Runner(Path(sys.executable)))
+    return compare(Run(Client("scripted", run, cured=cured), POCL3, mode), Runner(Path(sys.executable)))
 
 
 class Comparisons(unittest.TestCase):
     def test_a_failure_on_both_sides_is_the_drivers(self) -> None:
         self.assertFalse(play([BAD], [BAD]).failed)
+
+    def test_a_cure_must_fail_without_clshim_and_pass_with_it(self) -> None:
+        for without, through, failed in [(BAD, GOOD, False), (BAD, BAD, True), (GOOD, GOOD, True)]:
+            self.assertEqual(play([without], [through], cured=("test",)).failed, failed)
 
     def test_every_kind_of_loss_fails(self) -> None:
         for after in ({"test": FAIL}, {"test": SKIP}, {"test": Result(Status.PASS, "other")}, {}):

@@ -15,6 +15,8 @@ class Client:
     """Runs at least the tests named, or all."""
     package: str | None = None
     downloads: tuple[str, ...] = ()
+    cured: tuple[str, ...] = ()
+    """Tests that must fail without clshim and pass with it."""
 
 
 PIGLIT = Client("piglit", piglit.run, package="piglit")
@@ -26,4 +28,10 @@ PYOPENCL = Client("pyopencl", python.pyopencl, downloads=("clients", "pyopencl-t
 OPENCV = Client("opencv", python.opencv, downloads=("clients",))
 TINYGRAD = Client("tinygrad", python.tinygrad, downloads=("clients",))
 LITERT = Client("litert", python.litert, downloads=("clients",))
+LITERT_LM = Client(
+    "litert-lm",
+    python.litert_lm,
+    downloads=("clients", "litert-lm"),
+    cured=("test_floats_in_8_bits", "test_halves_in_8_bits"),
+)
 GGML = Client("ggml", ggml.run, downloads=("ggml",))

@@ -49,3 +49,8 @@ def tinygrad(session: Session, only: set[str] | None) -> Results:
 
 def litert(session: Session, only: set[str] | None) -> Results:
     return pytest(session, only, PROGRAMS / "litert_buffers.py")
+
+
+def litert_lm(session: Session, only: set[str] | None) -> Results:
+    library = provide("litert-lm") / "litert_lm/liblitert-lm.so"
+    return pytest(session, only, PROGRAMS / "litert_lm_delegate.py", LITERT_LM=str(library))
