@@ -25,7 +25,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     repair::looks_suspect(source);
     // A log that quotes the whole text refutes every belief at once.
     let mut trials = repair::Trials::default();
-    drop(trials.run(source, &request, true, |trial| Err::<(), _>(without_splices(trial.source))));
+    trials.note_rejection(source, false);
+    drop(trials.run(source, &request, |trial| Err::<(), _>(without_splices(trial.source))));
     let Ok(Some(repaired)) = repair::repair(source, &request) else { return };
     let new_header = repaired.headers.first().map_or(header, |(_, text)| text);
     let again = Request { headers: &[Header { name: "h", text: new_header }], ..request };

@@ -18,6 +18,14 @@ impl Version {
         Self(self.0 | patch)
     }
 
+    pub const fn major(self) -> u32 {
+        self.0 >> 22
+    }
+
+    pub const fn minor(self) -> u32 {
+        self.0 >> 12 & 0x3FF
+    }
+
     /// Reads the number from a platform's or device's `OpenCL 3.0 anything`.
     pub fn parse(text: &str) -> Option<Self> {
         let (major, rest) = text.strip_prefix("OpenCL ")?.split_once('.')?;
@@ -28,7 +36,7 @@ impl Version {
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.0 >> 22, self.0 >> 12 & 0x3FF)
+        write!(f, "{}.{}", self.major(), self.minor())
     }
 }
 

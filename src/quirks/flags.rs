@@ -1,6 +1,6 @@
 //! Build options, one by one, with the spelling that the application gave them.
 
-use crate::repair::split_options;
+use crate::repair::joined_options;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Step {
@@ -38,19 +38,7 @@ impl Flag {
 }
 
 pub fn parse(options: &[u8]) -> Vec<Flag> {
-    let mut words = split_options(options).into_iter();
-    let mut flags = Vec::new();
-    while let Some(word) = words.next() {
-        let mut flag = Flag { spelling: word.spelling.into(), value: word.value };
-        if matches!(&flag.value[..], b"-D" | b"-U" | b"-I")
-            && let Some(operand) = words.next()
-        {
-            flag.spelling.extend([b" ", operand.spelling].concat());
-            flag.value.extend(operand.value);
-        }
-        flags.push(flag);
-    }
-    flags
+    joined_options(options).into_iter().map(|(spelling, value)| Flag { spelling, value }).collect()
 }
 
 pub fn spell(flags: &[Flag]) -> Vec<u8> {

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::amendment::Amendment;
 use super::change::{Change, Piece, apply};
 use super::dialect::Dialect;
 use super::facts::Facts;
-use super::files::{Files, SOURCE, Texts};
+use super::files::{Files, PRELUDE, SOURCE, Texts};
 use super::guards::{Belief, Guarded, Purpose};
-use super::outcome::{Declined, Edit, Repair, Stop, Why};
+use super::outcome::{Declined, Edit, Location, Repair, Stop, Why};
 use super::preprocess::{self, Role, Stream};
 use super::request::Request;
 use super::rewrite;
@@ -18,6 +19,9 @@ use super::spell::Style;
 use super::token::{Sym, Symbols};
 
 pub struct Analysis<'a> {
+    request: Request<'a>,
+    /// If they are not the request's.
+    pub new_options: Option<Vec<u8>>,
     facts: &'a Facts,
     believed_macros: Rc<[String]>,
     pub dialect: Dialect,
@@ -47,9 +51,10 @@ impl<'a> Analysis<'a> {
             symbols.intern(name);
         }
         let stream = preprocess::run(&mut files, &mut symbols, &predefined.believed, facts)?;
-        let beliefs = BTreeSet::from([Belief::HasGeneric(dialect.has_generic || facts.lacks_generic_anyway)]);
         let (believed_macros, has_counted) = (predefined.believed.into(), stream.counter > 0);
         Ok(Self {
+            request: *request,
+            new_options: None,
             facts,
             believed_macros,
             dialect,
@@ -57,9 +62,19 @@ impl<'a> Analysis<'a> {
             symbols,
             stream,
             edits: Vec::new(),
-            beliefs,
+            beliefs: BTreeSet::new(),
             has_counted,
         })
+    }
+
+    /// With the options that hold now.
+    pub fn request(&self) -> Request<'_> {
+        Request { options: self.new_options.as_deref().unwrap_or(self.request.options), ..self.request }
+    }
+
+    /// Those of the options' macros, the source and its headers.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.list.iter().map(|file| file.text)
     }
 
     /// For a stop whose `at` is a token.
@@ -94,12 +109,48 @@ impl<'a> Analysis<'a> {
         Err(self.decline(Why::Uneditable.at(changes.first().map_or(0, |change| change.token))))
     }
 
-    fn with_texts(&self, texts: BTreeMap<usize, Vec<u8>>, mut symbols: Symbols) -> Result<Self, Declined> {
+    /// The next version. Its tokens may be any, since what is put first may define macros.
+    pub fn with_amendment(&self, amendment: Amendment) -> Result<Self, Declined> {
+        let uneditable = || self.decline(Why::Uneditable.at(0));
+        let rewrite::Rewritten { mut texts, edits, .. } =
+            rewrite::amend(&self.files, &amendment).ok_or_else(uneditable)?;
+        let new_options = amendment.options.or_else(|| self.new_options.clone());
+        let options = new_options.as_deref().unwrap_or(self.request.options);
+        let (dialect, predefined) = Dialect::new(&Request { options, ..self.request }, self.facts)?;
+        texts.insert(PRELUDE, predefined.prelude);
+        let next = self.reread(texts, self.symbols.clone(), predefined.believed.into())?;
+        let mut next = Self { new_options, dialect, ..next };
+        let about_options =
+            amendment.option_reasons.into_iter().map(|reason| Edit { location: Location::OPTIONS, reason });
+        next.edits.extend(about_options.chain(edits));
+        Ok(next)
+    }
+
+    fn with_texts(&self, texts: BTreeMap<usize, Vec<u8>>, symbols: Symbols) -> Result<Self, Declined> {
+        self.reread(texts, symbols, self.believed_macros.clone())
+    }
+
+    fn reread(
+        &self,
+        texts: BTreeMap<usize, Vec<u8>>,
+        mut symbols: Symbols,
+        believed_macros: Rc<[String]>,
+    ) -> Result<Self, Declined> {
         let mut files = self.files.edited(texts).map_err(Stop::without_place)?;
-        let stream = preprocess::run(&mut files, &mut symbols, &self.believed_macros, self.facts)?;
-        let (believed_macros, edits, beliefs) =
-            (self.believed_macros.clone(), self.edits.clone(), self.beliefs.clone());
-        Ok(Self { believed_macros, files, symbols, stream, edits, beliefs, ..*self })
+        let stream = preprocess::run(&mut files, &mut symbols, &believed_macros, self.facts)?;
+        let (edits, beliefs) = (self.edits.clone(), self.beliefs.clone());
+        let has_counted = self.has_counted || stream.counter > 0;
+        Ok(Self {
+            new_options: self.new_options.clone(),
+            believed_macros,
+            files,
+            symbols,
+            stream,
+            edits,
+            beliefs,
+            has_counted,
+            ..*self
+        })
     }
 
     /// The guards are put on the last version. For them to speak of the first too, each version must ask all the
@@ -138,7 +189,8 @@ impl<'a> Analysis<'a> {
     pub fn guarded(&self, purpose: Purpose) -> Result<Guarded, Declined> {
         let counter =
             (self.has_counted && purpose == Purpose::Build).then_some(Belief::Counter(self.stream.counter));
-        let beliefs = self.beliefs.iter().cloned().chain(counter).collect();
+        let language = Belief::HasGeneric(self.dialect.promises_generic);
+        let beliefs = self.beliefs.iter().cloned().chain(counter).chain([language]).collect();
         let guarded = Guarded::new(&self.files, &self.stream, beliefs, purpose);
         // A comment or a conditional that one file leaves open would run on into the next.
         let joins_files = self.stream.directives.iter().any(|directive| directive.role == Role::Return);
@@ -152,12 +204,18 @@ impl<'a> Analysis<'a> {
     }
 
     /// The files as a person would keep them. `None` if there are no edits.
-    pub fn into_repair(mut self) -> Option<Repair> {
+    pub fn into_repair(mut self, unmended: Option<Declined>) -> Option<Repair> {
         let headers = self.files.list.iter().filter(|file| file.is_edited);
         let headers =
             headers.filter_map(|file| Some((file.name.as_deref()?.into(), file.text.into()))).collect();
         self.edits.sort_by(|a, b| a.location.cmp(&b.location));
         let source = self.files.list[SOURCE].text.into();
-        (!self.edits.is_empty()).then_some(Repair { source, headers, edits: self.edits })
+        (!self.edits.is_empty()).then_some(Repair {
+            source,
+            headers,
+            options: self.new_options,
+            edits: self.edits,
+            unmended,
+        })
     }
 }

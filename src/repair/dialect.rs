@@ -1,7 +1,7 @@
 //! What the options and the device say about the language, and the macros that exist before line 1.
 
 use super::facts::Facts;
-use super::options::{option_values, split_options};
+use super::options::{asked_language, asked_version, macro_directive, option_values, split_options};
 use super::outcome::Declined;
 use super::request::Request;
 
@@ -24,6 +24,10 @@ const KERNEL_EXEC: &str = "#define kernel_exec(X, T) __kernel_exec(X, T)\n#defin
 pub struct Dialect {
     /// Unqualified pointers are generic, not private.
     pub has_generic: bool,
+    /// The compiler's macros say so, be it true or not.
+    pub promises_generic: bool,
+    /// As `__OPENCL_C_VERSION__` has it. Unless the options say, it is only likely, and no guard checks it.
+    pub version: u32,
     pub has_double: bool,
     /// `1.0` is a `double`, not a `float`.
     pub has_double_literals: bool,
@@ -45,13 +49,11 @@ impl Dialect {
         let words = split_options(request.options);
         let on_device =
             |prefix: &str| request.device_macros.iter().find_map(|entry| entry.strip_prefix(prefix));
-        let version = match words.iter().rev().find_map(|word| word.value.strip_prefix(b"-cl-std=")) {
-            Some([_, _, major @ b'1'..=b'9', b'.', minor @ b'0'..=b'9']) => {
-                u32::from(major - b'0') * 100 + u32::from(minor - b'0') * 10
-            }
-            Some(other) if other.contains(&b'+') => return Err(Declined::OtherLanguage),
-            _ => on_device("__OPENCL_C_VERSION__=").and_then(|value| value.parse().ok()).unwrap_or(120),
-        };
+        if asked_language(&words).is_some_and(|language| language.contains(&b'+')) {
+            return Err(Declined::OtherLanguage);
+        }
+        let usual_version = || on_device("__OPENCL_C_VERSION__=")?.parse().ok();
+        let version = asked_version(&words).or_else(usual_version).unwrap_or(120);
         let promises_generic = facts
             .has_generic
             .unwrap_or(version == 200 || version > 200 && on_device(GENERIC_FEATURE).is_some());
@@ -73,21 +75,15 @@ impl Dialect {
         let has_double = on_device("cl_khr_fp64").is_some();
         let has_double_literals =
             has_double && !words.iter().any(|word| word.value == b"-cl-single-precision-constant");
-        let dialect =
-            Self { has_generic, has_double, has_double_literals, repair_unqualified, will_be_linked };
+        let dialect = Self {
+            has_generic,
+            promises_generic,
+            version,
+            has_double,
+            has_double_literals,
+            repair_unqualified,
+            will_be_linked,
+        };
         Ok((dialect, Predefined { prelude, believed }))
-    }
-}
-
-/// The `#define` or `#undef` for the operand of a `-D` or `-U`. As in Clang, a value ends with its first line.
-fn macro_directive(operand: &[u8], defined: bool) -> Vec<u8> {
-    let line = &operand[..memchr::memchr2(b'\n', b'\r', operand).unwrap_or(operand.len())];
-    let (name, value) =
-        memchr::memchr(b'=', line).map_or((line, &b"1"[..]), |at| (&line[..at], &line[at + 1..]));
-    // The second line end is for a value that ends in a backslash.
-    if defined {
-        [b"#define ", name, b" ", value, b"\n\n"].concat()
-    } else {
-        [b"#undef ", name, b"\n\n"].concat()
     }
 }

@@ -17,6 +17,8 @@ pub const NOWHERE: u32 = u32::MAX;
 pub const PRELUDE: usize = 0;
 pub const SOURCE: usize = 1;
 
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
 /// Keeps the texts that are read or made on the way.
 pub type Texts = typed_arena::Arena<Vec<u8>>;
 
@@ -174,6 +176,10 @@ impl<'a> File<'a> {
 
     pub fn range(&self) -> Range<u32> {
         self.start..self.start + self.text.len() as u32
+    }
+
+    pub fn after_byte_order_mark(&self) -> u32 {
+        self.start + if self.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() as u32 } else { 0 }
     }
 
     /// The kind that its first line has.

@@ -14,7 +14,6 @@ use rustc_hash::FxBuildHasher;
 use super::dialect::HAS_GENERIC;
 use super::facts::Facts;
 use super::files::{Files, SOURCE};
-use super::lexer::BYTE_ORDER_MARK;
 use super::preprocess::{Branch, Directive, Role, Stream};
 
 /// What an edit may rest on, besides the branches.
@@ -161,8 +160,7 @@ impl Writer<'_> {
 
     fn enter(&mut self, file: usize) {
         let file = &self.files.list[file];
-        let mark = if file.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() as u32 } else { 0 };
-        self.rest.push(file.start + mark..file.range().end);
+        self.rest.push(file.after_byte_order_mark()..file.range().end);
         self.number_next_line(file.start);
     }
 

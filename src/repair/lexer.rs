@@ -1,9 +1,7 @@
 //! Bytes to preprocessing tokens. Comments and line splices vanish; positions stay those of the text.
 
-use super::files::{File, Files};
+use super::files::{BYTE_ORDER_MARK, File, Files};
 use super::token::{Kind, Symbols, Token, is_ascii_word_byte, is_word_byte};
-
-pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// The length of the line splice that `text` starts with. Clang allows blanks after the backslash.
 pub fn splice_length(text: &[u8]) -> Option<usize> {

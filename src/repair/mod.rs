@@ -10,6 +10,7 @@
 
 #![forbid(unsafe_code)]
 
+mod amendment;
 mod analysis;
 mod change;
 mod dialect;
@@ -22,6 +23,7 @@ mod options;
 mod outcome;
 mod passes;
 mod preprocess;
+mod rejection;
 mod request;
 mod rewrite;
 mod rules;
@@ -31,8 +33,10 @@ mod token;
 mod tree;
 mod trials;
 
-pub use options::{BuildOption, option_values, split_options};
+pub use options::{BuildOption, joined_options, option_values, split_options};
 pub use outcome::{Declined, Edit, Limit, Location, Repair};
+pub use passes::needs_look_before_clspv;
+pub use rejection::{Reach, Rejection};
 pub use request::{FindFile, Header, Request};
 pub use scan::looks_suspect;
 pub use trials::{Trial, Trials};
@@ -40,12 +44,24 @@ pub use trials::{Trial, Trials};
 /// Changes whenever the same request could give another result. It belongs in cache keys.
 pub const RULES_VERSION: u32 = 3;
 
-/// The edits that `source` needs if the compiler's macros are as the request says, for a person to read.
+/// The edits that `source` is certain to need if the compiler's macros are as the request says.
+pub fn repair(source: &[u8], request: &Request) -> Result<Option<Repair>, Declined> {
+    repair_rejected(source, request, &Rejection::default())
+}
+
+/// The edits for a source that a compiler has rejected, for a person to read.
 ///
 /// A driver must not get this text, which has no guards. [`Trials`] makes the text that it gets.
-pub fn repair(source: &[u8], request: &Request) -> Result<Option<Repair>, Declined> {
+pub fn repair_rejected(
+    source: &[u8],
+    request: &Request,
+    rejection: &Rejection,
+) -> Result<Option<Repair>, Declined> {
     let (texts, facts) = (files::Texts::new(), facts::Facts::default());
     let mut analysis = analysis::Analysis::new(&texts, source, request, &facts)?;
-    passes::run(&mut analysis, false)?;
-    Ok(analysis.into_repair())
+    if let Some(name) = analysis.stream.unseen_include.take() {
+        return Err(Declined::UnseenInclude(name));
+    }
+    let unmended = passes::run(&mut analysis, Some(rejection))?;
+    Ok(analysis.into_repair(unmended))
 }

@@ -49,3 +49,47 @@ pub fn option_values<'a>(words: &'a [BuildOption]) -> impl Iterator<Item = (u8, 
         }
     })
 }
+
+/// The spelling and the value of each option, with the operand of a `-D`, `-U` or `-I` joined on.
+pub fn joined_options(options: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let (mut words, mut joined) = (split_options(options).into_iter(), Vec::new());
+    while let Some(BuildOption { spelling, mut value }) = words.next() {
+        let mut spelling = spelling.to_vec();
+        if matches!(&value[..], b"-D" | b"-U" | b"-I")
+            && let Some(operand) = words.next()
+        {
+            spelling.extend([b" ", operand.spelling].concat());
+            value.extend(operand.value);
+        }
+        joined.push((spelling, value));
+    }
+    joined
+}
+
+/// Or escapes.
+pub fn has_quotes(spelling: &[u8]) -> bool {
+    memchr::memchr3(b'"', b'\'', b'\\', spelling).is_some()
+}
+
+/// The operand of the last `-cl-std`.
+pub fn asked_language<'a>(words: &'a [BuildOption]) -> Option<&'a [u8]> {
+    words.iter().rev().find_map(|word| word.value.strip_prefix(b"-cl-std="))
+}
+
+/// Its version of OpenCL C, as `__OPENCL_C_VERSION__` has it.
+pub fn asked_version(words: &[BuildOption]) -> Option<u32> {
+    let [_, _, major @ b'1'..=b'9', b'.', minor @ b'0'..=b'9'] = asked_language(words)? else { return None };
+    Some(u32::from(major - b'0') * 100 + u32::from(minor - b'0') * 10)
+}
+
+/// The `#define` or `#undef` for the operand of a `-D` or `-U`. As in Clang, a value ends with its first line.
+pub fn macro_directive(operand: &[u8], defines: bool) -> Vec<u8> {
+    let line = &operand[..memchr::memchr2(b'\n', b'\r', operand).unwrap_or(operand.len())];
+    let (name, value) =
+        memchr::memchr(b'=', line).map_or((line, &b"1"[..]), |at| (&line[..at], &line[at + 1..]));
+    let directive =
+        if defines { [b"#define ", name, b" ", value].concat() } else { [b"#undef ", name].concat() };
+    // A backslash at the end would take the next line along.
+    let end: &[u8] = if directive.trim_ascii_end().ends_with(b"\\") { b"\n\n" } else { b"\n" };
+    [&directive, end].concat()
+}

@@ -10,8 +10,12 @@ pub struct Repair {
     pub source: Vec<u8>,
     /// The new text of each header that changed, with its name or, if it was found by the request, its path.
     pub headers: Vec<(String, Vec<u8>)>,
+    /// If they changed.
+    pub options: Option<Vec<u8>>,
     /// In order of file and line.
     pub edits: Vec<Edit>,
+    /// Why the text may still be invalid.
+    pub unmended: Option<Declined>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +30,10 @@ pub struct Location {
     pub header: Option<String>,
     /// As the compiler counts: from 1, or from the last `#line`.
     pub line: u32,
+}
+
+impl Location {
+    pub const OPTIONS: Self = Self { header: None, line: 0 };
 }
 
 /// Why a source is left as it is, although it may be invalid.
@@ -140,6 +148,9 @@ impl Declined {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if *self == Self::OPTIONS {
+            return write!(f, "the options");
+        }
         write!(f, "line {}", self.line)?;
         self.header.iter().try_for_each(|header| write!(f, " of {header:?}"))
     }

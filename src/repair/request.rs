@@ -19,10 +19,13 @@ pub struct Request<'a> {
     pub options: &'a [u8],
     /// What the device's compiler probably predefines, as `NAME` or `NAME=VALUE`. A mistake here costs a build.
     pub device_macros: &'a [String],
+    /// The versions of OpenCL C that the device lists, as `__OPENCL_C_VERSION__` has them.
+    pub language_versions: &'a [u32],
+    pub for_clspv: bool,
     pub headers: &'a [Header<'a>],
     /// For included files that are not among the headers.
     pub find_file: Option<FindFile<'a>>,
-    /// Whether a pointer with no address-space qualifier may be given one.
+    /// Whether faults are mended that programs provoke on purpose, such as a pointer with no address-space qualifier.
     pub repair_unqualified: bool,
     /// Set for `clCompileProgram`: other programs may call this one's functions, so they keep their types.
     pub will_be_linked: bool,

@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::amendment::Amendment;
 use super::change::{Change, Original, Piece, Side, apply};
-use super::files::Files;
+use super::files::{Files, SOURCE};
 use super::lexer::{splice_length, token_end};
 use super::outcome::Edit;
 use super::preprocess::{Site, Stream};
@@ -20,7 +21,7 @@ use super::token::{Sym, Symbols, is_ascii_word_byte};
 struct Splice<'a> {
     range: Range<u32>,
     text: Vec<u8>,
-    causes: Vec<&'a Change>,
+    reasons: Vec<&'a str>,
 }
 
 pub struct Rewritten {
@@ -47,21 +48,53 @@ pub fn run(
     };
     let mut speller = Speller { files, stream, symbols, style, written_out: FxHashSet::default() };
     let splices = splices(&mut speller, changes, &can_edit_where_written)?;
+    let ingredients = speller.written_out.iter().flat_map(|made| &stream.ingredients[made]).copied();
+    let plain_names = ingredients.filter(|&sym| speller.symbols.is_word(sym)).collect();
+    Some(Rewritten { plain_names, ..rewritten(files, &splices)? })
+}
 
+/// Makes the changes to directives.
+pub fn amend(files: &Files, amendment: &Amendment) -> Option<Rewritten> {
+    let blanked = amendment.blanked.iter();
+    let mut splices: Vec<_> = blanked
+        .map(|(range, reason)| Splice { range: range.clone(), text: Vec::new(), reasons: vec![reason] })
+        .collect();
+    if !amendment.preface.is_empty() {
+        let source = &files.list[SOURCE];
+        let start = source.after_byte_order_mark();
+        let lines = amendment.preface.iter().map(|(lines, _)| &lines[..]).chain([&b"#line 1\n"[..]]);
+        let text = lines
+            .collect::<Vec<_>>()
+            .concat()
+            .split(|&byte| byte == b'\n')
+            .collect::<Vec<_>>()
+            .join(source.line_end().as_bytes());
+        let reasons = amendment.preface.iter().map(|(_, reason)| &reason[..]).collect();
+        splices.push(Splice { range: start..start, text, reasons });
+    }
+    put_in_order(&mut splices);
+    rewritten(files, &splices)
+}
+
+fn rewritten(files: &Files, splices: &[Splice]) -> Option<Rewritten> {
     let (mut texts, mut edits) = (BTreeMap::new(), Vec::new());
     for group in splices.chunk_by(|a, b| files.index_of(a.range.start) == files.index_of(b.range.start)) {
         let index = files.index_of(group[0].range.start);
         texts.insert(index, assemble(files, files.list[index].range(), group)?);
     }
-    for Splice { range, causes, .. } in &splices {
-        let edit =
-            |cause: &&Change| Edit { location: files.locate(range.start), reason: cause.reason.clone() };
-        edits.extend(causes.iter().map(edit));
+    for Splice { range, reasons, .. } in splices {
+        edits.extend(
+            reasons.iter().map(|&reason| Edit { location: files.locate(range.start), reason: reason.into() }),
+        );
     }
     edits.dedup();
-    let ingredients = speller.written_out.iter().flat_map(|made| &stream.ingredients[made]).copied();
-    let plain_names = ingredients.filter(|&sym| speller.symbols.is_word(sym)).collect();
-    Some(Rewritten { texts, edits, plain_names })
+    Some(Rewritten { texts, edits, plain_names: Vec::new() })
+}
+
+/// Text that is expanded or included twice gets the same splice twice.
+fn put_in_order(splices: &mut Vec<Splice>) {
+    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+    splices.dedup_by(|a, b| a.range == b.range && a.text == b.text);
 }
 
 /// In the order of the text.
@@ -92,8 +125,7 @@ fn splices<'a>(
             splices.push(expand(speller, site?, inside)?);
         }
     }
-    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-    splices.dedup_by(|a, b| a.range == b.range && a.text == b.text);
+    put_in_order(&mut splices);
     Some(splices)
 }
 
@@ -140,7 +172,7 @@ fn splice_at<'a>(speller: &mut Speller, position: u32, change: &'a Change) -> Op
         Side::After if matches!(text.first(), Some(b'\n' | b'\r')) => (end..end, text),
         Side::After => (end..end, [&b" "[..], &text].concat()),
     };
-    Some(Splice { range, text, causes: vec![change] })
+    Some(Splice { range, text, reasons: vec![&change.reason] })
 }
 
 /// The text for a change that goes next to the token at `position`.
@@ -176,7 +208,7 @@ fn copy_text(speller: &mut Speller, Original { tokens, changes }: &Original) -> 
 fn expand<'a>(speller: &mut Speller, site: &Site, changes: Vec<&'a Change>) -> Option<Splice<'a>> {
     let range = site.first..token_end(speller.files, site.last);
     let text = speller.spell(&apply(site.tokens.clone(), changes.iter().copied()))?;
-    Some(Splice { range, text, causes: changes })
+    Some(Splice { range, text, reasons: changes.iter().map(|change| &change.reason[..]).collect() })
 }
 
 /// The text of a range with the splices made. `None` if they overlap or are not inside it.

@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
     if (status == CL_BUILD_PROGRAM_FAILURE &&
         !clGetProgramBuildInfo(program, s.device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL))
         fputs(text, stdout);
+    if (getenv("TEST_PRINT_OPTIONS")) puts(TEXT(clGetProgramBuildInfo, program, s.device, CL_PROGRAM_BUILD_OPTIONS));
 
     /* As an Android app ends. */
     if (getenv("TEST_NO_EXIT")) fflush(stdout), _exit(0);

@@ -4,7 +4,7 @@ use std::fs;
 
 use clshim::repair::{Declined, looks_suspect, repair};
 
-use crate::{case, clspv, kernel, line_count, offers, on_clspv, root};
+use crate::{case, clspv, kernel, line_count, on_clspv, root};
 
 fn cases(folder: &str) -> Vec<(String, Vec<u8>)> {
     let paths =
@@ -37,7 +37,6 @@ fn keep_cases_and_known_repairs_get_no_edits() {
         .filter_map(|(name, _)| fs::read(name.replace(".cl", ".fixed.cl")).ok().map(|source| (name, source)));
     for (name, source) in cases("keep").into_iter().chain(known) {
         assert_eq!(repair(&source, &on_clspv()), Ok(None), "{name}");
-        assert_eq!(offers(&source, &on_clspv()).len(), 0, "{name}");
     }
 }
 

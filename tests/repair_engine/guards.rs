@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use clshim::repair::{Declined, Header, Request, Trials};
+use clshim::repair::{Declined, Header, Request};
 use test_support::Outcome;
 
-use crate::{FAULT, kernel, on_clspv, repaired};
+use crate::{FAULT, after_rejection, kernel, on_clspv, repaired};
 
 const CALLS: &str = "*out = f(in) + f(table);";
 
@@ -17,7 +17,7 @@ struct Exchange {
 
 fn exchange_under(request: &Request, source: &str, compiler_options: &str) -> Exchange {
     let (file, mut builds) = (tempfile::NamedTempFile::new().unwrap(), 0);
-    let outcome = Trials::default().run(source.as_bytes(), request, true, |trial| {
+    let outcome = after_rejection().run(source.as_bytes(), request, |trial| {
         builds += 1;
         std::fs::write(&file, trial.source).unwrap();
         let mut command = Command::new("cc");

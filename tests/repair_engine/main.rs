@@ -37,10 +37,16 @@ fn repaired(source: &str, request: &Request) -> Result<Option<String>, Declined>
     Ok(repair.map(|repair| String::from_utf8(repair.source).unwrap()))
 }
 
+fn after_rejection() -> Trials {
+    let mut trials = Trials::default();
+    trials.note_rejection(b"", false);
+    trials
+}
+
 /// The repairs that a compiler is offered if it rejects the source and all of them, with an empty log.
 fn offers(source: &[u8], request: &Request) -> Vec<String> {
     let mut offers = Vec::new();
-    let _declined = Trials::default().run(source, request, true, |trial| {
+    let _declined = after_rejection().run(source, request, |trial| {
         offers.extend((!trial.edits.is_empty()).then(|| String::from_utf8_lossy(trial.source).into_owned()));
         Err::<(), _>(Vec::new())
     });

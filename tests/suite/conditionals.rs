@@ -9,7 +9,7 @@ use test_support::{Deployment, POCL, RUSTICL, Sandbox, driver, root};
 
 use crate::builds::{case, each, run, with_clspv};
 
-fn uncached() -> Sandbox {
+pub fn uncached() -> Sandbox {
     Sandbox::new(Deployment::Linked).env("CLSHIM_CACHE", "off")
 }
 
@@ -18,7 +18,7 @@ fn drivers() -> [Sandbox; 4] {
     [uncached().driver(POCL), uncached().driver(RUSTICL), with_clspv(uncached()), upstream]
 }
 
-fn results(sandbox: &Sandbox, case: &Path, options: &str) -> String {
+pub fn results(sandbox: &Sandbox, case: &Path, options: &str) -> String {
     run(sandbox, case, options).succeeds().stdout
 }
 
@@ -35,7 +35,7 @@ fn each_conditional_case_gives_what_its_valid_version_gives() {
     }
 }
 
-fn write(sandbox: &Sandbox, name: &str, text: &str) -> std::path::PathBuf {
+pub fn write(sandbox: &Sandbox, name: &str, text: &str) -> std::path::PathBuf {
     let path = sandbox.path(name);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, text).unwrap();

@@ -10,6 +10,7 @@ mod cache_keys;
 mod clients;
 mod command_buffers;
 mod commands;
+mod compilers;
 mod conditionals;
 mod deployments;
 mod discovery;

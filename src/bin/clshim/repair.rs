@@ -11,7 +11,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use clap::builder::styling::{AnsiColor, Style};
 use clshim::includes::Folders;
-use clshim::repair::{self, Declined, Edit, Limit, Repair, Request};
+use clshim::repair::{self, Declined, Edit, Limit, Location, Reach, Rejection, Repair, Request};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// What Clspv predefines under ANGLE, beyond what every compiler does.
@@ -22,7 +22,7 @@ const CLSPV_MACROS: &str = "VULKAN=100 __clang__ __SPIR__ __IMAGE_SUPPORT__ __OP
 const NEEDS_REPAIR: u8 = 1;
 const CANNOT_REPAIR: u8 = 2;
 
-/// Show how a kernel's mismatched address spaces are mended, and why
+/// Show how a kernel that a compiler rejects is mended, and why
 ///
 /// Exit status: 0 if the file is valid or was repaired, 1 with --check if it needs repair, and 2 if it cannot
 /// be read, understood or repaired.
@@ -42,6 +42,12 @@ pub struct Args {
     /// Leave unqualified pointers alone, as on drivers other than Clspv
     #[arg(long)]
     explicit_only: bool,
+    /// A compiler's log for the file, which points to faults that only that compiler finds
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Make every edit that might help a compiler whose log names nothing
+    #[arg(long)]
+    all: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -56,18 +62,34 @@ fn repair_file(args: &Args) -> Result<ExitCode> {
     let repaired = repair_with_includes(args, &source)?;
     let prints_source = args.output.as_deref() == Some(Path::new("-"));
     if let Some(repair) = repaired.as_ref().filter(|_| !prints_source) {
-        print_diff(&args.file, None, &source, &repair.source, &repair.edits)?;
+        if let Some(options) = &repair.options {
+            let edits: Vec<_> =
+                repair.edits.iter().filter(|edit| edit.location == Location::OPTIONS).collect();
+            print_diff(Path::new("options"), args.options.as_bytes(), options, edits)?;
+        }
+        let edits_in = |header: Option<&String>| {
+            let is_there =
+                |edit: &&Edit| edit.location.header.as_ref() == header && edit.location != Location::OPTIONS;
+            repair.edits.iter().filter(is_there).collect()
+        };
+        print_diff(&args.file, &source, &repair.source, edits_in(None))?;
         for (path, text) in &repair.headers {
-            print_diff(shortened(path), Some(path), &read(Path::new(path))?, text, &repair.edits)?;
+            print_diff(shortened(path), &read(Path::new(path))?, text, edits_in(Some(path)))?;
         }
     }
     if let Some(output) = &args.output {
         if let Some((path, _)) = repaired.iter().flat_map(|repair| &repair.headers).next() {
             bail!("nothing was written, because {} needs edits too", shortened(path).display());
         }
+        if let Some(options) = repaired.as_ref().and_then(|repair| repair.options.as_deref()) {
+            eprintln!("{}: build it with the options: {}", output.display(), printable(options));
+        }
         let text = repaired.as_ref().map_or(&source, |repair| &repair.source);
         let written = if prints_source { io::stdout().write_all(text) } else { fs::write(output, text) };
         written.with_context(|| format!("cannot write {}", output.display()))?;
+    }
+    if let Some(unmended) = repaired.as_ref().and_then(|repair| repair.unmended.as_ref()) {
+        eprintln!("{}: the repair may not be complete: {unmended}", args.file.display());
     }
     if repaired.is_none() && !args.check {
         eprintln!("{}: nothing to repair", args.file.display());
@@ -90,10 +112,21 @@ fn repair_with_includes(args: &Args, source: &[u8]) -> Result<Option<Repair>> {
         options: args.options.as_bytes(),
         device_macros: &device_macros,
         find_file: Some(&|name, includer| folders.find(name, includer.or(args.file.to_str()))),
+        language_versions: &[100, 110, 120, 300],
+        for_clspv: !args.explicit_only,
         repair_unqualified: !args.explicit_only,
         ..Request::default()
     };
-    match repair::repair(source, &request) {
+    let mut rejection = Rejection::default();
+    if let Some(log) = &args.log {
+        rejection.read_log(&read(log).with_context(|| format!("cannot read {}", log.display()))?);
+    }
+    rejection.reach = match (args.all, &args.log) {
+        (true, _) => Reach::Anything,
+        (false, Some(_)) => Reach::Options,
+        (false, None) => Reach::Source,
+    };
+    match repair::repair_rejected(source, &request, &rejection) {
         Err(Declined::UnseenInclude(name)) => {
             bail!("cannot find the included file {name:?}: add -I to --options")
         }
@@ -107,7 +140,7 @@ fn shortened(path: &str) -> &Path {
     env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
-fn print_diff(path: &Path, header: Option<&str>, old: &[u8], new: &[u8], edits: &[Edit]) -> io::Result<()> {
+fn print_diff(path: &Path, old: &[u8], new: &[u8], edits: Vec<&Edit>) -> io::Result<()> {
     if old == new {
         return Ok(());
     }
@@ -116,11 +149,11 @@ fn print_diff(path: &Path, header: Option<&str>, old: &[u8], new: &[u8], edits: 
         [AnsiColor::Cyan, AnsiColor::Red, AnsiColor::Green].map(AnsiColor::on_default);
     let bold = Style::new().bold();
     writeln!(out, "{bold}--- {0}\n+++ {0}{bold:#}", path.display())?;
-    let mut edits = edits.iter().filter(|edit| edit.location.header.as_deref() == header).peekable();
+    let mut edits = edits.into_iter().peekable();
     let [old, new]: [Vec<_>; 2] = [old, new].map(|text| lines(text).collect());
     for (old_lines, new_lines) in hunks(&old, &new) {
         let reasons =
-            std::iter::from_fn(|| edits.next_if(|edit| edit.location.line as usize <= old_lines.end));
+            std::iter::from_fn(|| edits.next_if(|edit| edit.location.line as usize <= old_lines.end.max(1)));
         let reasons: Vec<_> = reasons.map(|edit| edit.reason.as_str()).collect();
         let (from, to, reasons) =
             (span(&old_lines), span(&new_lines), printable(reasons.join("; ").as_bytes()));

@@ -100,6 +100,7 @@ impl Preprocessor<'_, '_> {
 
     /// Also notes whether the answer is the source's or only a belief.
     pub(super) fn is_defined(&mut self, sym: Sym) -> bool {
+        self.stream.tested.insert(sym);
         let has_unseen_include = self.stream.unseen_include.is_some();
         let name = self.name(sym);
         let (is_known, is_defined) =

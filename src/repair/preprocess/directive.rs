@@ -66,7 +66,7 @@ impl Preprocessor<'_, '_> {
                 self.included_once.insert(self.files.index_of(at));
                 Role::Spent
             }
-            b"pragma" => return self.pragma(at, operands),
+            b"pragma" => return self.pragma(text, operands),
             b"line" => return self.set_line(text, operands),
             _ if keyword.kind == Kind::Number => return self.set_line(text, &line),
             // `#error` and the like are the driver's to report.
@@ -125,7 +125,8 @@ impl Preprocessor<'_, '_> {
         Ok(Role::Include(index))
     }
 
-    fn pragma(&mut self, at: u32, operands: &[Token]) -> Result<(), Stop> {
+    fn pragma(&mut self, text: Range<u32>, operands: &[Token]) -> Result<(), Stop> {
+        let at = text.start;
         let mut words = operands.iter().map(|word| self.symbols.text(word.sym));
         match words.next() {
             Some(b"push_macro" | b"pop_macro") => return Err(Why::NotUnderstood.at(at)),
@@ -136,6 +137,7 @@ impl Preprocessor<'_, '_> {
             _ => {
                 let literal = self.stringize(operands)?;
                 self.stream.pragmas.push((self.stream.tokens.len() as u32, literal.sym));
+                self.stream.pragma_texts.push(text);
             }
         }
         Ok(())

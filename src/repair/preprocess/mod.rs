@@ -34,6 +34,10 @@ pub struct Stream {
     pub folds: Vec<Fold>,
     /// Each `#pragma`, as a string literal, with the index of the token after it.
     pub pragmas: Vec<(u32, Sym)>,
+    /// Where each of those is written.
+    pub pragma_texts: Vec<Range<u32>>,
+    /// The names that conditions have asked about.
+    pub tested: FxHashSet<Sym>,
     /// In the order in which they were read.
     pub directives: Vec<Directive>,
     pub branches: Vec<Branch>,

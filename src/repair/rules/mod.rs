@@ -1,13 +1,15 @@
 //! The rules that read the typed tree: one file for each, and one row in [`RULES`].
 
-#![allow(dead_code)] // Until the loop over rules has landed.
+#![allow(dead_code)] // Until each kind of rule has a row.
 
 mod access_qualifiers;
-pub mod address_spaces;
+mod address_spaces;
+mod compilers;
 mod edits;
 
 use super::outcome::Stop;
 use super::tree::Tree;
+pub use compilers::{COMPILER_RULES, Case, CompilerRule};
 pub use edits::Edits;
 
 pub struct Rule {
@@ -18,6 +20,8 @@ pub struct Rule {
 
 #[derive(Clone, Copy)]
 pub enum When {
+    /// Always, because it only edits what no compiler may accept.
+    Invalid,
     /// Once any driver has rejected the source.
     Rejected,
     /// The same, but only on Clspv or on request: on other drivers, programs count on the failure.
@@ -26,5 +30,9 @@ pub enum When {
     BeforeClspv { scan: fn(&[u8]) -> bool },
 }
 
-/// In the order in which they run. Each reads the result of those before it.
-pub const RULES: &[Rule] = &[Rule { when: When::Rejected, run: access_qualifiers::run }];
+/// In the order in which they run. Each reads the result of those before it, and runs again on its own
+/// until it plans nothing.
+pub const RULES: &[Rule] = &[
+    Rule { when: When::Rejected, run: access_qualifiers::run },
+    Rule { when: When::Invalid, run: address_spaces::run },
+];

@@ -165,7 +165,11 @@ pub(super) unsafe extern "C" fn clLinkProgram(
 unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl_int {
     let turn = record.turn.lock();
     let plan = guarded(|| strategy::plan(record, job, notify.is_some())).unwrap_or(Plan::Pass(None));
-    let adopt = |twin| record.adopt(twin, job.targets(&record.devices), job.options.hidden());
+    let adopt = |twin: Option<_>| {
+        // A repair may have changed the twin's options.
+        let hidden = twin.is_some().then(|| job.options.asked()).or(job.options.hidden());
+        record.adopt(twin, job.targets(&record.devices), hidden)
+    };
     match plan {
         Plan::Done(code, twin) => {
             let replaced = leaves_a_mark(code).then(|| adopt(twin));

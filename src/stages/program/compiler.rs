@@ -7,6 +7,7 @@ use crate::driver::{DriverPlatform, system_property};
 use crate::quirks::Compiler;
 use crate::settings;
 
+const CL_DEVICE_OPENCL_C_ALL_VERSIONS: u32 = 0x1066;
 const CL_DEVICE_OPENCL_C_FEATURES: u32 = 0x106F;
 
 /// Where the driver's row does not say, it is asked afresh each time, because a driver may load its compiler late.
@@ -36,7 +37,7 @@ pub fn macros(table: &Table, devices: &[Device]) -> Vec<String> {
         else {
             return macros;
         };
-        macros.push(format!("__OPENCL_VERSION__={}0", version.to_string().replace('.', "")));
+        macros.push(format!("__OPENCL_VERSION__={}", as_macro(version)));
         if version >= Version::new(3, 0) {
             let features = info::list::<NamedVersion>(ask(CL_DEVICE_OPENCL_C_FEATURES)).unwrap_or_default();
             macros
@@ -44,9 +45,35 @@ pub fn macros(table: &Table, devices: &[Device]) -> Vec<String> {
         }
         macros
     };
-    let common = |mut common: Vec<String>, other: Vec<String>| {
-        common.retain(|name| other.contains(name));
-        common
+    common(devices.iter().map(of_device))
+}
+
+/// The versions of OpenCL C that all these devices list, as `__OPENCL_C_VERSION__` has them.
+pub fn language_versions(table: &Table, devices: &[Device]) -> Vec<u32> {
+    let of_device = |&device: &Device| {
+        // SAFETY: the device is the context's, or one that the application has named for this driver.
+        let ask = |name| unsafe { table.device_info(device, name) };
+        let version =
+            |name| info::text(ask(name)).ok().and_then(|text| Version::parse(&text.replace(" C ", " ")));
+        if version(CL_DEVICE_VERSION) >= Some(Version::new(3, 0))
+            && let Ok(listed) = info::list::<NamedVersion>(ask(CL_DEVICE_OPENCL_C_ALL_VERSIONS))
+        {
+            return listed.iter().map(|language| as_macro(language.version)).collect();
+        }
+        let newest = version(CL_DEVICE_OPENCL_C_VERSION).map_or(0, as_macro);
+        [110, 120, 200].into_iter().filter(|&version| version <= newest).collect()
     };
-    devices.iter().map(of_device).reduce(common).unwrap_or_default()
+    common(devices.iter().map(of_device))
+}
+
+fn as_macro(version: Version) -> u32 {
+    version.major() * 100 + version.minor() * 10
+}
+
+fn common<T: PartialEq>(lists: impl Iterator<Item = Vec<T>>) -> Vec<T> {
+    let keep_shared = |mut shared: Vec<T>, other: Vec<T>| {
+        shared.retain(|item| other.contains(item));
+        shared
+    };
+    lists.reduce(keep_shared).unwrap_or_default()
 }

@@ -66,6 +66,18 @@ impl Options {
         options
     }
 
+    /// With a repair's options in place of those that were meant.
+    pub fn repaired(&self, meant: &[u8]) -> Self {
+        let mut flags = parse(meant);
+        if self.for_clspv {
+            clspv::clean(&mut flags, Step::Compile);
+        }
+        // What was dropped from the application's stays dropped.
+        let [before, after] = [self.meant(), self.given()].map(parse);
+        flags.retain(|flag| after.contains(flag) || !before.contains(flag));
+        Self { meant: Some(meant.into()), edited: CString::new(spell(&flags)).ok(), ..self.clone() }
+    }
+
     pub fn asked(&self) -> &CStr {
         self.asked.as_deref().unwrap_or_default()
     }

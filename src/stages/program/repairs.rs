@@ -15,12 +15,11 @@ use crate::settings::Repair as Policy;
 /// Builds `source`, which is the text of `program`, and repairs it if need be. `program` is left unbuilt if a twin
 /// goes first. With `calls_back`, the build is left to the caller where no repair is foreseen.
 pub fn build(program: &DriverProgram, source: &[u8], job: &Job, calls_back: bool) -> Plan {
-    let is_allowed = job.options.settings.repair != Policy::Off;
-    let mut repairer = Repairer { program, job, source, trials: is_allowed.then(Trials::default) };
-    // This spares Clspv a compilation that is sure to fail.
+    let mut repairer = Repairer::new(program, source, job);
+    // This spares Clspv a compilation that is sure to go wrong.
     if job.options.for_clspv
-        && repair::looks_suspect(source)
-        && let Some(twin) = repairer.run(false)
+        && repair::needs_look_before_clspv(source)
+        && let Some(twin) = repairer.run()
     {
         return Plan::Done(CL_SUCCESS, Some(twin));
     }
@@ -33,11 +32,18 @@ pub fn build(program: &DriverProgram, source: &[u8], job: &Job, calls_back: bool
     if calls_back && !repairer.expects_rejection() {
         return Plan::Pass(unrepaired);
     }
-    let code = job.run(unrepaired.as_ref().map_or(program, |twin| &twin.program), NO_CALLBACK);
-    match is_failure(code).then(|| repairer.run(true)).flatten() {
+    let serving = unrepaired.as_ref().map_or(program, |twin| &twin.program);
+    let code = job.run(serving, NO_CALLBACK);
+    match repairer.after(serving, code) {
         Some(twin) => Plan::Done(CL_SUCCESS, Some(twin)),
         None => Plan::Done(code, unrepaired),
     }
+}
+
+/// A repaired twin for a build that was passed on, if `failed` ended it with a `code` that a repair may cure.
+#[expect(dead_code, reason = "builds with a callback do not call it yet")]
+pub fn after_rejection(failed: &DriverProgram, source: &[u8], job: &Job, code: cl_int) -> Option<Arc<Twin>> {
+    Repairer::new(failed, source, job).after(failed, code)
 }
 
 struct Repairer<'a> {
@@ -48,7 +54,20 @@ struct Repairer<'a> {
     trials: Option<Trials>,
 }
 
-impl Repairer<'_> {
+impl<'a> Repairer<'a> {
+    fn new(program: &'a DriverProgram, source: &'a [u8], job: &'a Job<'a>) -> Self {
+        let is_allowed = job.options.settings.repair != Policy::Off;
+        Self { program, job, source, trials: is_allowed.then(Trials::default) }
+    }
+
+    fn after(&mut self, failed: &DriverProgram, code: cl_int) -> Option<Arc<Twin>> {
+        let refuses_options = matches!(code, CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS);
+        let mut trials = self.trials.take().filter(|_| refuses_options || is_failure(code))?;
+        trials.note_rejection(&self.log_of(failed), refuses_options);
+        self.trials = Some(trials);
+        self.run()
+    }
+
     fn expects_rejection(&mut self) -> bool {
         if self.trials.is_none() || !repair::looks_suspect(self.source) {
             return false;
@@ -63,15 +82,13 @@ impl Repairer<'_> {
     }
 
     /// The twin, if the driver builds a repair.
-    fn run(&mut self, rejected: bool) -> Option<Arc<Twin>> {
+    fn run(&mut self) -> Option<Arc<Twin>> {
         let mut trials = self.trials.take()?;
-        let outcome = self
-            .with_request(|request| trials.run(self.source, request, rejected, |trial| self.attempt(trial)));
+        let outcome =
+            self.with_request(|request| trials.run(self.source, request, |trial| self.attempt(trial)));
         self.trials = Some(trials);
         outcome.unwrap_or_else(|declined| {
-            if rejected || declined.is_final() {
-                self.report(&declined);
-            }
+            self.report(&declined);
             None
         })
     }
@@ -97,6 +114,8 @@ impl Repairer<'_> {
         ask(&Request {
             options: options.meant(),
             device_macros: &compiler::macros(site.table(), self.job.targets(&site.devices)),
+            language_versions: &compiler::language_versions(site.table(), self.job.targets(&site.devices)),
+            for_clspv: options.for_clspv,
             headers: &headers,
             find_file: Some(&find_file),
             repair_unqualified: options.for_clspv || options.settings.repair == Policy::All,
@@ -105,14 +124,16 @@ impl Repairer<'_> {
     }
 
     /// The twin if the driver builds it, and otherwise the log.
-    fn attempt(&self, Trial { source, edits }: Trial) -> Result<Arc<Twin>, Vec<u8>> {
+    fn attempt(&self, Trial { source, options, edits }: Trial) -> Result<Arc<Twin>, Vec<u8>> {
+        let options = options.map(|options| self.job.options.repaired(options));
+        let job = Job { options: options.as_ref().unwrap_or(self.job.options), ..*self.job };
         let prefaced = self.job.options.prefaced(source);
         let source = prefaced.as_deref().unwrap_or(source);
         if !edits.is_empty() {
             dump::repair(self.job.options.settings, self.source, source);
         }
         let program = muted(|| self.program.site.with_source(source)).or(Err(Vec::new()))?;
-        let code = muted(|| self.job.run(&program, NO_CALLBACK));
+        let code = muted(|| job.run(&program, NO_CALLBACK));
         if code != CL_SUCCESS {
             if !edits.is_empty() {
                 log::info!("the driver rejects a repaired program too (error {code})");

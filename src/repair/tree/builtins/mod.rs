@@ -44,7 +44,7 @@ enum Rank {
 type Ranks = SmallVec<[Rank; 4]>;
 
 /// `None` if the name is not that of a built-in that we know.
-pub(super) fn resolve(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution> {
+pub fn resolve(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution> {
     let Some(forms) = table::overloads(name) else { return named_by_type(tree, name, arguments) };
     let is_depth_image =
         |ty: &Type| matches!(ty, Type::Opaque(name) if tree.symbols.text(*name).ends_with(b"depth_t"));
@@ -209,7 +209,7 @@ fn named_by_type(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resoluti
 }
 
 /// Whether the compiler may have a function of this name, to which a program can add overloads.
-pub(super) fn may_exist(name: &str) -> bool {
+pub fn may_exist(name: &str) -> bool {
     let mut families = "vload vstore convert_ atom async_ prefetch wait_group get_fence ndrange_ shuffle \
         sub_group_ work_group_ amd_ arm_ intel_ qcom_"
         .split(' ');
