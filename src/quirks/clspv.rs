@@ -20,6 +20,11 @@ const OWN_WITH_VALUES: &str = "-arch=* -enable-feature-macros=* -max-pushconstan
     -no-16bit-storage=* -no-8bit-storage=* -printf-buffer-size=* -rounding-mode-rte=* -spv-version=*
     -use-native-builtins=*";
 
+/// Clspv has had these since 2026, and an older one ends the process on them.
+const RECENT: &str = "-denorm-preserve=* -denorm-flush-to-zero=*";
+/// The file of a Clspv that takes them has this text, and so has that of a clvk which passes them itself.
+pub const SIGN_OF_RECENT: &[u8] = b"denorm-flush-to-zero";
+
 /// Clspv refuses the generic address space without this.
 const INLINE: &str = "-inline-entry-points";
 
@@ -37,7 +42,11 @@ fn is_switch(flag: &Flag, switches: &str) -> bool {
 
 pub fn is_own_option(flag: &Flag) -> bool {
     let flag = with_one_dash(flag);
-    is_switch(&flag, OWN_SWITCHES) || flag.matches_any(OWN_WITH_VALUES)
+    is_switch(&flag, OWN_SWITCHES) || flag.matches_any(OWN_WITH_VALUES) || is_recent(&flag)
+}
+
+pub fn is_recent(flag: &Flag) -> bool {
+    with_one_dash(flag).matches_any(RECENT)
 }
 
 /// Gives the compiler's own macros that are to be undefined.

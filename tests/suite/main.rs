@@ -8,6 +8,7 @@ mod cache;
 mod cache_drivers;
 mod cache_keys;
 mod clients;
+mod clspv;
 mod command_buffers;
 mod commands;
 mod compilers;

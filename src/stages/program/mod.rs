@@ -8,6 +8,7 @@
 
 mod builds;
 pub mod cache;
+mod clspv_age;
 mod compiler;
 mod context_errors;
 mod driver_program;

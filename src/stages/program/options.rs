@@ -6,8 +6,8 @@ use std::ptr;
 
 use memchr::memmem;
 
-use super::compiler;
 use super::guard::guarded;
+use super::{clspv_age, compiler};
 use crate::dispatch::Chain;
 use crate::quirks::clspv;
 use crate::quirks::flags::{Step, parse, spell};
@@ -55,6 +55,9 @@ impl Options {
 
         if for_clspv {
             options.undefined = clspv::clean(&mut flags, step);
+            if flags.iter().any(clspv::is_recent) && !clspv_age::is_recent(chain.platform) {
+                flags.retain(|flag| !clspv::is_recent(flag));
+            }
         } else if settings.repair == Repair::All {
             flags.retain(|flag| !chain.platform.quirks.is_foreign(flag));
         }
