@@ -2,6 +2,10 @@
 
 #![allow(non_snake_case, reason = "names follow the C API")]
 
+// No maker ships these functions for any other processor.
+#[cfg(any(target_arch = "aarch64", target_arch = "arm", target_arch = "x86", target_arch = "x86_64"))]
+mod opaque;
+
 use std::ffi::{c_char, c_void};
 
 use crate::api::*;
@@ -43,4 +47,16 @@ for_each_entry_point!(export_all);
 unsafe extern "C" fn clIcdGetPlatformIDsKHR(room: u32, platforms: *mut Platform, count: *mut u32) -> cl_int {
     // SAFETY: the arguments are the caller's own.
     unsafe { loader::icd_platform_ids(room, platforms, count) }
+}
+
+/// Qualcomm's loader exports it, where others leave it to the lookup.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clGetICDLoaderInfoOCLICD(
+    name: u32,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: the arguments are the caller's own.
+    unsafe { loader::loader_info(name, room, value, size) }
 }

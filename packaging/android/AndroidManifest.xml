@@ -13,6 +13,5 @@
     <uses-native-library android:name="libPVROCL.so" android:required="false" />
     <uses-native-library android:name="libSGPUOpenCL.so" android:required="false" />
     <uses-native-library android:name="libhvgr_v200.so" android:required="false" />
-    <uses-native-library android:name="libvndksupport.so" android:required="false" />
   </application>
 </manifest>

@@ -1,9 +1,13 @@
 //! Editing a list of extensions, in both of the forms that queries give it.
 
 use super::info::NamedVersion;
+use super::is_wrappable;
 
+#[derive(Default)]
 pub struct Edits {
     pub hidden: Vec<&'static str>,
+    /// Also hides each that is not known to work with wrapped handles.
+    pub only_wrappable: bool,
     /// Each replaces any entry of the same name.
     pub added: Vec<NamedVersion>,
 }
@@ -11,6 +15,7 @@ pub struct Edits {
 impl Edits {
     fn hides(&self, name: &[u8]) -> bool {
         self.hidden.iter().any(|hidden| hidden.as_bytes() == name)
+            || self.only_wrappable && !name.is_empty() && !is_wrappable(name)
     }
 
     /// Keeps the driver's spacing, so that a list with nothing to change comes back byte for byte.

@@ -6,7 +6,7 @@
 //! | Visibility | |
 //! |---|---|
 //! | `"1.2"` | exported under that version node, as by the system loaders |
-//! | `exported` | exported with no version |
+//! | `exported` | exported with no version: all of Khronos, and of the makers of phones' and boards' GPUs |
 //! | `hidden` | reached only by name lookup |
 //!
 //! | Wrapping | |
@@ -17,7 +17,8 @@
 //! | `by_hand` | written out in `handles` |
 //! | `never` | not translated, so missing while wrapping |
 //!
-//! The first 150 entries are the ICD dispatch table, in its order.
+//! The first 150 entries are the ICD dispatch table, in its order. A new extension also goes into `wrappable.rs`.
+//! Functions whose signatures are not public are in `src/exports/opaque.rs`.
 
 /// Hands the whole list to the macro `$make`.
 #[rustfmt::skip]
@@ -415,38 +416,38 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
         device_support: *mut i32, error: ErrorOut) -> Program;
 
     // cl_arm_import_memory
-    hidden fn clImportMemoryARM(context: Context, flags: u64, properties: *const isize, memory: *mut c_void,
+    exported fn clImportMemoryARM(context: Context, flags: u64, properties: *const isize, memory: *mut c_void,
         size: usize, error: ErrorOut) -> Mem;
 
     // cl_arm_shared_virtual_memory
-    hidden fn clSVMAllocARM(context: Context, flags: u64, size: usize, alignment: u32) -> *mut c_void;
-    hidden fn clSVMFreeARM(context: Context, svm_pointer: *mut c_void) -> ();
-    hidden fn clEnqueueSVMFreeARM(queue: Queue, num_svm_pointers: u32, svm_pointers: *mut *mut c_void,
+    exported fn clSVMAllocARM(context: Context, flags: u64, size: usize, alignment: u32) -> *mut c_void;
+    exported fn clSVMFreeARM(context: Context, svm_pointer: *mut c_void) -> ();
+    exported fn clEnqueueSVMFreeARM(queue: Queue, num_svm_pointers: u32, svm_pointers: *mut *mut c_void,
         free: Option<SvmFree>, user_data: *mut c_void, waits: u32, wait_list: *const Event,
         event: *mut Event) -> cl_int = by_hand;
-    hidden fn clEnqueueSVMMemcpyARM(queue: Queue, blocking: u32, dst: *mut c_void, src: *const c_void, size: usize,
+    exported fn clEnqueueSVMMemcpyARM(queue: Queue, blocking: u32, dst: *mut c_void, src: *const c_void, size: usize,
         waits: u32, wait_list: *const Event, event: *mut Event) -> cl_int;
-    hidden fn clEnqueueSVMMemFillARM(queue: Queue, svm_ptr: *mut c_void, pattern: *const c_void, pattern_size: usize,
+    exported fn clEnqueueSVMMemFillARM(queue: Queue, svm_ptr: *mut c_void, pattern: *const c_void, pattern_size: usize,
         size: usize, waits: u32, wait_list: *const Event, event: *mut Event) -> cl_int;
-    hidden fn clEnqueueSVMMapARM(queue: Queue, blocking: u32, flags: u64, svm_ptr: *mut c_void, size: usize, waits: u32,
-        wait_list: *const Event, event: *mut Event) -> cl_int;
-    hidden fn clEnqueueSVMUnmapARM(queue: Queue, svm_ptr: *mut c_void, waits: u32, wait_list: *const Event,
+    exported fn clEnqueueSVMMapARM(queue: Queue, blocking: u32, flags: u64, svm_ptr: *mut c_void, size: usize,
+        waits: u32, wait_list: *const Event, event: *mut Event) -> cl_int;
+    exported fn clEnqueueSVMUnmapARM(queue: Queue, svm_ptr: *mut c_void, waits: u32, wait_list: *const Event,
         event: *mut Event) -> cl_int;
-    hidden fn clSetKernelArgSVMPointerARM(kernel: Kernel, index: u32, value: *const c_void) -> cl_int;
-    hidden fn clSetKernelExecInfoARM(kernel: Kernel, name: u32, size: usize, value: *const c_void) -> cl_int;
+    exported fn clSetKernelArgSVMPointerARM(kernel: Kernel, index: u32, value: *const c_void) -> cl_int;
+    exported fn clSetKernelExecInfoARM(kernel: Kernel, name: u32, size: usize, value: *const c_void) -> cl_int;
 
     // cl_img_cancel_command
-    hidden fn clCancelCommandsIMG(events: *const Event, num_events_in_list: usize) -> cl_int = by_hand;
+    exported fn clCancelCommandsIMG(events: *const Event, num_events_in_list: usize) -> cl_int = by_hand;
 
     // cl_img_generate_mipmap
-    hidden fn clEnqueueGenerateMipmapIMG(queue: Queue, src: Mem, dst: Mem, mipmap_filter_mode: u32,
+    exported fn clEnqueueGenerateMipmapIMG(queue: Queue, src: Mem, dst: Mem, mipmap_filter_mode: u32,
         array_region: *const usize, mip_region: *const usize, waits: u32, wait_list: *const Event,
         event: *mut Event) -> cl_int;
 
     // cl_img_use_gralloc_ptr
-    hidden fn clEnqueueAcquireGrallocObjectsIMG(queue: Queue, count: u32, mems: *const Mem, waits: u32,
+    exported fn clEnqueueAcquireGrallocObjectsIMG(queue: Queue, count: u32, mems: *const Mem, waits: u32,
         wait_list: *const Event, event: *mut Event) -> cl_int;
-    hidden fn clEnqueueReleaseGrallocObjectsIMG(queue: Queue, count: u32, mems: *const Mem, waits: u32,
+    exported fn clEnqueueReleaseGrallocObjectsIMG(queue: Queue, count: u32, mems: *const Mem, waits: u32,
         wait_list: *const Event, event: *mut Event) -> cl_int;
 
     // cl_intel_accelerator
@@ -574,24 +575,24 @@ macro_rules! for_each_entry_point { ($make:ident) => { $make! {
         size: usize, waits: u32, wait_list: *const Event, event: *mut Event) -> cl_int;
 
     // cl_qcom_ext_host_ptr
-    hidden fn clGetDeviceImageInfoQCOM(device: Device, width: usize, height: usize, format: *const cl_image_format,
+    exported fn clGetDeviceImageInfoQCOM(device: Device, width: usize, height: usize, format: *const cl_image_format,
         name: u32, size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
 
     // cl_qcom_perf_hint
-    hidden fn clSetPerfHintQCOM(context: Context, perf_hint: u32) -> cl_int;
+    exported fn clSetPerfHintQCOM(context: Context, perf_hint: u32) -> cl_int;
 
     // cl_nv_create_buffer
     hidden fn clCreateBufferNV(context: Context, flags: u64, nv_flags: u64, size: usize, host_ptr: *mut c_void,
         error: ErrorOut) -> Mem;
 
     // cl_qcom_create_buffer_from_image
-    hidden fn clCreateBufferFromImageQCOM(image: Mem, flags: u64, error: ErrorOut) -> Mem;
+    exported fn clCreateBufferFromImageQCOM(image: Mem, flags: u64, error: ErrorOut) -> Mem;
 
     // cl_qcom_extended_query_image_info
-    hidden fn clQueryImageInfoQCOM(device: Device, flags: u64, format: *const cl_image_format, desc: *const ImageDesc,
+    exported fn clQueryImageInfoQCOM(device: Device, flags: u64, format: *const cl_image_format, desc: *const ImageDesc,
         name: u32, size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int;
 
-    // cl_qcom_recordable_queues: exported because MNN looks for them with dlsym
+    // cl_qcom_recordable_queues
     exported fn clNewRecordingQCOM(queue: Queue, error: ErrorOut) -> Recording = never;
     exported fn clEndRecordingQCOM(recording: Recording) -> cl_int = never;
     exported fn clRetainRecordingQCOM(recording: Recording) -> cl_int = never;

@@ -15,6 +15,7 @@ pub(crate) mod signatures;
 mod table;
 mod types;
 mod version;
+mod wrappable;
 
 pub use constants::*;
 pub(crate) use list::for_each_entry_point;
@@ -23,3 +24,4 @@ pub use table::{AtomicFunction, DISPATCH_SLOTS, Entry, Function, Router, Table};
 pub(crate) use table::{fail, subject};
 pub use types::*;
 pub use version::Version;
+pub use wrappable::is_wrappable;

@@ -1,12 +1,12 @@
-//! The thin calls into Android. Elsewhere they find nothing.
+//! Android's namespace for vendors' drivers, called sphal. Elsewhere there is none.
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use super::{Rejection, dlopen, dlsym};
+use super::linker::{dlopen, dlsym};
 use crate::settings::system_property;
+use crate::sync::LazyLock;
 
 type LoadSphalLibrary = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
@@ -17,15 +17,18 @@ static LOAD_SPHAL_LIBRARY: LazyLock<Option<LoadSphalLibrary>> = LazyLock::new(||
     unsafe { dlsym(support.ok()?, c"android_load_sphal_library").map(|function| function.typed()) }
 });
 
+/// Termux and the shell can reach it. An app cannot, whatever its manifest declares.
+pub(super) fn has_sphal() -> bool {
+    LOAD_SPHAL_LIBRARY.is_some()
+}
+
 /// Loads a vendor's library where its own dependencies are in reach, as Android does for GL and Vulkan drivers.
-///
-/// libvndksupport takes the linker's message for logcat, so every failure looks like absence.
-pub(super) fn open_in_sphal(file: &Path) -> Result<*mut c_void, Rejection> {
-    let load = LOAD_SPHAL_LIBRARY.ok_or(Rejection::Absent)?;
-    let file = CString::new(file.as_os_str().as_bytes()).map_err(|_| Rejection::Absent)?;
+/// libvndksupport keeps the reason for a failure for logcat.
+pub(super) fn open_in_sphal(file: &Path) -> Option<*mut c_void> {
+    let file = CString::new(file.as_os_str().as_bytes()).ok()?;
     // SAFETY: running a driver's constructors is what a loader is for.
-    let handle = unsafe { load(file.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL) };
-    if handle.is_null() { Err(Rejection::Absent) } else { Ok(handle) }
+    let handle = unsafe { (*LOAD_SPHAL_LIBRARY)?(file.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL) };
+    (!handle.is_null()).then_some(handle)
 }
 
 /// The SoC's name, such as `mt6877`.

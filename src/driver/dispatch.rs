@@ -3,7 +3,8 @@
 use std::ffi::{c_char, c_void};
 
 use super::elf::Object;
-use super::library::{Library, is_ours};
+use super::library::Library;
+use super::linker::is_ours;
 use super::memory::read_words;
 use crate::api::*;
 use crate::quirks::Quirks;
@@ -27,6 +28,13 @@ pub(super) enum Dispatch {
 }
 
 impl Dispatch {
+    /// The driver whose table is at `address`, for a platform that came from a loader.
+    pub fn owner(address: usize) -> Option<Library> {
+        // A cl_khr_icd 2.0 driver need not fill any slot, but then its table is a constant of its own.
+        let platform_info = read_words(address, 2)?[Entry::clGetPlatformInfo as usize];
+        Library::of(Object::containing(platform_info).or_else(|| Object::containing(address))?).ok()
+    }
+
     /// Reads the slots that every version has. `None` if `address`, the platform's first word, leads to no table.
     pub fn start(library: &Library, platform: Platform, address: usize) -> Option<Self> {
         let dispatch = if read_words(address, 1)? == [ICD2_TAG] {

@@ -16,16 +16,12 @@ use std::{process, slice};
 use libc::{Elf32_Ehdr as Header, Elf32_Phdr as Segment};
 #[cfg(target_pointer_width = "64")]
 use libc::{Elf64_Ehdr as Header, Elf64_Phdr as Segment};
+use libc::{PF_R, PF_W, PT_DYNAMIC, PT_LOAD};
 use libloading::os::unix::Library;
+use object::elf;
 
-use super::elf::{DT_STRTAB, DT_SYMTAB, Object, PF_W, PT_DYNAMIC, PT_LOAD};
-use super::library::{dlsym, is_ours};
-
-const DT_NEEDED: usize = 1;
-const DT_INIT_ARRAY: usize = 25;
-const DT_INIT_ARRAYSZ: usize = 27;
-const DT_FLAGS_1: usize = 0x6FFF_FFFB;
-const DF_1_INITFIRST: usize = 0x20;
+use super::elf::Object;
+use super::linker::{dlsym, is_ours};
 
 #[repr(C)]
 struct Stub {
@@ -77,7 +73,7 @@ impl Stub {
         (header.e_phoff, header.e_phnum) = (offset_of!(Self, segments) as _, 3);
         let segment = |p_type, start: usize, size: usize| Segment {
             p_type,
-            p_flags: libc::PF_R | PF_W,
+            p_flags: PF_R | PF_W,
             p_offset: start as _,
             p_vaddr: start as _,
             p_filesz: size as _,
@@ -86,14 +82,15 @@ impl Stub {
             ..blank
         };
         let dynamic = [
-            [DT_NEEDED, 0],
-            [DT_STRTAB, size_of::<Self>()],
-            [DT_SYMTAB, offset_of!(Self, symbols)],
-            [DT_INIT_ARRAY, offset_of!(Self, constructor)],
-            [DT_INIT_ARRAYSZ, size_of::<usize>()],
-            [DT_FLAGS_1, DF_1_INITFIRST],
-            [0, 0],
-        ];
+            (elf::DT_NEEDED, 0),
+            (elf::DT_STRTAB, size_of::<Self>()),
+            (elf::DT_SYMTAB, offset_of!(Self, symbols)),
+            (elf::DT_INIT_ARRAY, offset_of!(Self, constructor)),
+            (elf::DT_INIT_ARRAYSZ, size_of::<usize>()),
+            (elf::DT_FLAGS_1, elf::DF_1_INITFIRST.0 as usize),
+            (elf::DT_NULL, 0),
+        ]
+        .map(|(tag, value)| [tag.0 as usize, value]);
         let segments = [
             segment(PT_LOAD, 0, file_size),
             segment(PT_DYNAMIC, offset_of!(Self, dynamic), size_of_val(&dynamic)),

@@ -4,50 +4,30 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
 use std::slice;
 
-#[cfg(target_pointer_width = "32")]
-use libc::Elf32_Phdr as Segment;
-#[cfg(target_pointer_width = "64")]
-use libc::Elf64_Phdr as Segment;
+use object::NativeEndian as NATIVE;
+use object::elf::{self, DynamicTag, ProgramFlags, ProgramType};
+use object::read::elf::{Dyn, FileHeader, GnuHashTable, HashTable, ProgramHeader, Sym};
 
 use crate::api::{c_string, items};
 
-pub const PT_LOAD: u32 = 1;
-pub const PT_DYNAMIC: u32 = 2;
-const PT_NOTE: u32 = 4;
-const PT_GNU_RELRO: u32 = 0x6474_E552;
-const PF_X: u32 = 1;
-pub const PF_W: u32 = 2;
-const STT_FUNC: u8 = 2;
+#[cfg(target_pointer_width = "32")]
+pub(super) type Header = elf::FileHeader32<NATIVE>;
+#[cfg(target_pointer_width = "64")]
+pub(super) type Header = elf::FileHeader64<NATIVE>;
+type Segment = <Header as FileHeader>::ProgramHeader;
 
-const DT_PLTRELSZ: usize = 2;
-pub const DT_STRTAB: usize = 5;
-pub const DT_SYMTAB: usize = 6;
-const DT_JMPREL: usize = 23;
-
-/// The 64-bit targets use relocations with an addend (`DT_RELA`), and the 32-bit ones without (`DT_REL`).
-const WIDE: bool = cfg!(target_pointer_width = "64");
-const DT_DATA_RELOCATIONS: usize = if WIDE { 7 } else { 17 };
-const DT_DATA_RELOCATIONS_SIZE: usize = if WIDE { 8 } else { 18 };
-const DT_RELATIVE_COUNT: usize = if WIDE { 0x6FFF_FFF9 } else { 0x6FFF_FFFA };
-
-#[repr(C)]
-struct Relocation {
-    offset: usize,
-    info: usize,
-    #[cfg(target_pointer_width = "64")]
-    addend: isize,
+/// An entry of the dynamic symbol table.
+pub(super) struct Symbol {
+    pub name: &'static CStr,
+    /// `None` if the object only refers to it.
+    pub address: Option<usize>,
+    pub is_function: bool,
 }
 
-#[repr(C)]
-struct Symbol {
-    name: u32,
-    #[cfg(target_pointer_width = "32")]
-    value_and_size: [usize; 2],
-    info: u8,
-    other: u8,
-    section: u16,
-    #[cfg(target_pointer_width = "64")]
-    value_and_size: [usize; 2],
+pub(super) struct Symbols {
+    base: usize,
+    entries: *const <Header as FileHeader>::Sym,
+    names: *const c_char,
 }
 
 /// A loaded object that is never unloaded.
@@ -68,7 +48,7 @@ impl Object {
                 (*visit.cast::<&mut dyn FnMut(Object) -> bool>())(Object {
                     base: info.dlpi_addr as usize,
                     path: c_string(info.dlpi_name).unwrap_or_default(),
-                    segments: items(info.dlpi_phdr, info.dlpi_phnum.into()),
+                    segments: items(info.dlpi_phdr.cast(), info.dlpi_phnum.into()),
                 })
                 .into()
             }
@@ -101,108 +81,106 @@ impl Object {
     }
 
     pub fn contains(&self, address: usize) -> bool {
-        self.ranges(PT_LOAD, 0).any(|range| range.contains(&address))
+        self.loaded(elf::ProgramFlags(0)).any(|range| range.contains(&address))
     }
 
     pub fn has_code_at(&self, address: usize) -> bool {
-        self.ranges(PT_LOAD, PF_X).any(|range| range.contains(&address))
+        self.loaded(elf::PF_X).any(|range| range.contains(&address))
     }
 
-    fn ranges(&self, kind: u32, flags: u32) -> impl Iterator<Item = Range<usize>> {
-        self.segments.iter().filter(move |s| s.p_type == kind && s.p_flags & flags == flags).map(|segment| {
-            let start = self.base.wrapping_add(segment.p_vaddr as usize);
-            start..start + segment.p_memsz as usize
+    /// Where the segments with that access are.
+    pub(super) fn loaded(&self, access: ProgramFlags) -> impl Iterator<Item = Range<usize>> {
+        self.ranges(elf::PT_LOAD, access)
+    }
+
+    pub(super) fn ranges(
+        &self,
+        kind: ProgramType,
+        access: ProgramFlags,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let fits = move |s: &&Segment| s.p_type(NATIVE) == kind && s.p_flags(NATIVE).contains(access);
+        self.segments.iter().filter(fits).map(|segment| {
+            let start = self.base.wrapping_add(segment.p_vaddr(NATIVE) as usize);
+            start..start + segment.p_memsz(NATIVE) as usize
         })
+    }
+
+    /// The bytes from `address` to the end of its segment.
+    fn bytes_from(&self, address: usize) -> Option<&'static [u8]> {
+        let segment = self.loaded(elf::PF_R).find(|range| range.contains(&address))?;
+        // SAFETY: the segment is loaded, and may be read.
+        Some(unsafe { slice::from_raw_parts(address as *const u8, segment.end - address) })
     }
 
     /// The bytes of each note segment.
     pub fn notes(&self) -> impl Iterator<Item = &[u8]> {
-        let mapped = self.ranges(PT_NOTE, 0).filter(|range| self.contains(range.start));
-        // SAFETY: the segment lies in one that is loaded.
-        mapped.map(|range| unsafe { slice::from_raw_parts(range.start as *const u8, range.len()) })
+        self.ranges(elf::PT_NOTE, elf::PF_R)
+            .filter_map(|notes| self.bytes_from(notes.start)?.get(..notes.len()))
     }
 
-    fn dynamic(&self, tag: usize) -> Option<usize> {
-        let range = self.ranges(PT_DYNAMIC, 0).next()?;
+    /// The bytes of each segment that cannot be written, among which are the object's strings.
+    pub(super) fn constants(&self) -> impl Iterator<Item = &[u8]> {
+        let is_constant = |range: &Range<usize>| self.loaded(elf::PF_W).all(|writable| writable != *range);
+        self.loaded(elf::PF_R).filter(is_constant).filter_map(|range| self.bytes_from(range.start))
+    }
+
+    pub(super) fn dynamic(&self, tag: DynamicTag) -> Option<usize> {
+        type Entry = <Header as FileHeader>::Dyn;
+        let range = self.ranges(elf::PT_DYNAMIC, ProgramFlags(0)).next()?;
         // SAFETY: the segment is mapped, and is an array of tags and values.
-        let entries: &[[usize; 2]] =
-            unsafe { slice::from_raw_parts(range.start as *const _, range.len() / size_of::<[usize; 2]>()) };
-        entries.iter().take_while(|entry| entry[0] != 0).find(|entry| entry[0] == tag).map(|entry| entry[1])
+        let entries =
+            unsafe { slice::from_raw_parts(range.start as *const Entry, range.len() / size_of::<Entry>()) };
+        let mut entries = entries.iter().take_while(|entry| entry.tag(NATIVE) != elf::DT_NULL);
+        entries.find(|entry| entry.tag(NATIVE) == tag).map(|entry| entry.val(NATIVE) as usize)
     }
 
-    /// glibc adds the base to the addresses in the dynamic segment; bionic does not.
-    fn dynamic_address(&self, tag: usize) -> Option<usize> {
-        self.dynamic(tag)
-            .map(|value| if self.contains(value) { value } else { self.base.wrapping_add(value) })
+    /// The bytes from the start of one of the linker's tables. glibc adds the base to some of the addresses in the
+    /// dynamic segment; bionic does not.
+    pub(super) fn table(&self, tag: DynamicTag) -> Option<&'static [u8]> {
+        let value = self.dynamic(tag)?;
+        self.bytes_from(if self.contains(value) { value } else { self.base.wrapping_add(value) })
     }
 
-    fn relocations(&self, address_tag: usize, size_tag: usize) -> &[Relocation] {
-        let (Some(address), Some(size)) = (self.dynamic_address(address_tag), self.dynamic(size_tag)) else {
-            return &[];
-        };
-        // SAFETY: the linker has just read this same array.
-        unsafe { slice::from_raw_parts(address as *const _, size / size_of::<Relocation>()) }
+    pub(super) fn symbols(&self) -> Option<Symbols> {
+        let (entries, names) = (self.table(elf::DT_SYMTAB)?, self.table(elf::DT_STRTAB)?);
+        Some(Symbols { base: self.base, entries: entries.as_ptr().cast(), names: names.as_ptr().cast() })
     }
 
-    /// Points the object's references to its own `cl*` functions at those functions, as `-Bsymbolic` would have.
+    /// The names that begin with `cl` among those that the object defines, with their addresses.
+    pub(super) fn cl_exports(&self) -> impl Iterator<Item = (&'static CStr, usize)> {
+        // Only the hash tables know how long the symbol table is.
+        let gnu = || GnuHashTable::<Header>::parse(NATIVE, self.table(elf::DT_GNU_HASH)?).ok();
+        let classic = || HashTable::<Header>::parse(NATIVE, self.table(elf::DT_HASH)?).ok();
+        let indices = gnu()
+            .and_then(|hashes| Some(hashes.symbol_base()..hashes.symbol_table_length(NATIVE)?))
+            .or_else(|| Some(0..classic()?.symbol_table_length()));
+        self.symbols().zip(indices).into_iter().flat_map(|(symbols, indices)| {
+            // SAFETY: the hash table has counted the symbols.
+            let symbols =
+                indices.filter_map(move |index| unsafe { symbols.starting_with(b"cl", index as usize) });
+            symbols.filter_map(|symbol| Some((symbol.name, symbol.address?)))
+        })
+    }
+}
+
+impl Symbols {
+    /// The symbol at `index`, if its name begins with `start`. A driver may have many thousands, and long ones.
     ///
-    /// Otherwise they lead to the process's `libOpenCL`, which cannot make sense of the driver's private handles.
-    /// `RTLD_DEEPBIND` is no cure: bionic lacks it, and it would also cut the driver off from the application's
-    /// `malloc`.
-    pub fn bind_own_functions(&self) {
-        let (Some(symbols), Some(names)) = (self.dynamic_address(DT_SYMTAB), self.dynamic_address(DT_STRTAB))
-        else {
-            return;
-        };
-        let calls = self.relocations(DT_JMPREL, DT_PLTRELSZ);
-        let data = self.relocations(DT_DATA_RELOCATIONS, DT_DATA_RELOCATIONS_SIZE);
-        let data = data.get(self.dynamic(DT_RELATIVE_COUNT).unwrap_or(0)..).unwrap_or_default();
-        for (relocation, is_call) in calls.iter().map(|r| (r, true)).chain(data.iter().map(|r| (r, false))) {
-            // SAFETY: a relocation's symbol is in the symbol table.
-            let symbol =
-                unsafe { &*(symbols as *const Symbol).add(relocation.info >> if WIDE { 32 } else { 8 }) };
-            if symbol.section == 0 || symbol.info & 0xF != STT_FUNC {
-                continue;
-            }
-            // SAFETY: a symbol's name is in the string table.
-            let name = unsafe { CStr::from_ptr((names + symbol.name as usize) as *const c_char) };
-            let place = self.base.wrapping_add(relocation.offset);
-            if !matches!(name.to_bytes(), [b'c', b'l', b'A'..=b'Z', ..])
-                || !place.is_multiple_of(align_of::<usize>())
-                || !self.ranges(PT_LOAD, PF_W).any(|range| range.contains(&place))
-            {
-                continue;
-            }
-            let own = self.base.wrapping_add(symbol.value_and_size[0]);
-            // SAFETY: the place is an aligned word of the object's data, meant for this function's address.
-            unsafe {
-                let bound = *(place as *const usize);
-                // Data that no longer holds what the linker put there is the driver's own business.
-                if bound != own
-                    && (is_call || bound == libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) as usize)
-                {
-                    self.overwrite(place, own);
-                }
-            }
-        }
-    }
-
     /// # Safety
-    /// `place` is an aligned word of a writable segment, and `value` suits it.
-    unsafe fn overwrite(&self, place: usize, value: usize) {
-        // SAFETY: `sysconf` has no preconditions.
-        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        let page = place - place % page_size;
-        // bionic seals every page that the range touches; glibc leaves a last, partial page writable.
-        let must_cover = if cfg!(target_os = "android") { 1 } else { page_size };
-        let sealed =
-            self.ranges(PT_GNU_RELRO, 0).any(|r| r.start < page + page_size && page + must_cover <= r.end);
-        // SAFETY: the page gets back the protection that the linker gave it.
-        let protect = |access| !sealed || unsafe { libc::mprotect(page as *mut _, page_size, access) } == 0;
-        if protect(libc::PROT_READ | libc::PROT_WRITE) {
-            // SAFETY: the caller's promise, and the page is writable now.
-            unsafe { (place as *mut usize).write_volatile(value) };
-            protect(libc::PROT_READ);
+    /// The table has that index.
+    pub unsafe fn starting_with(&self, start: &[u8], index: usize) -> Option<Symbol> {
+        // SAFETY: the caller's promise, and a symbol's name is a C string in the string table.
+        unsafe {
+            let entry = &*self.entries.add(index);
+            let name = self.names.add(entry.st_name(NATIVE) as usize);
+            start.iter().enumerate().all(|(at, byte)| name.add(at).cast::<u8>().read() == *byte).then(|| {
+                Symbol {
+                    name: CStr::from_ptr(name),
+                    address: (!entry.is_undefined(NATIVE))
+                        .then(|| self.base.wrapping_add(entry.st_value(NATIVE) as usize)),
+                    is_function: entry.st_type() == elf::STT_FUNC,
+                }
+            })
         }
     }
 }

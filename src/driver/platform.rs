@@ -4,14 +4,18 @@ use std::ffi::CStr;
 
 use super::Description;
 use super::dispatch::Dispatch;
-use super::library::{Library, is_ours};
+use super::library::Library;
+use super::linker::is_ours;
 use super::memory::read_words;
 use crate::api::*;
 use crate::quirks::Quirks;
 use crate::settings::{self, PlatformSettings};
 
 pub struct DriverPlatform {
+    /// The driver itself.
     pub library: Library,
+    /// The maker's loader that led to it.
+    pub loader: Option<Library>,
     pub handle: Platform,
     pub version: Version,
     pub quirks: &'static Quirks,
@@ -22,12 +26,26 @@ pub struct DriverPlatform {
     pub settings: PlatformSettings,
 }
 
+/// Where a platform's handle came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// A driver's `clIcdGetPlatformIDsKHR`.
+    IcdEntry,
+    /// A driver's `clGetPlatformIDs`. Such a handle may be any number.
+    PlainEntry,
+    /// A loader's `clGetPlatformIDs`.
+    Loader,
+}
+
 impl DriverPlatform {
-    /// `through_icd` says that the handle came from `clIcdGetPlatformIDsKHR`, so that it may point to a table.
-    pub(super) fn read(library: &Library, handle: Platform, through_icd: bool) -> Option<Self> {
-        let address = through_icd.then(|| read_words(handle.0, 1)).flatten().map(|words| words[0]);
+    pub(super) fn read(opened: &Library, handle: Platform, origin: Origin) -> Option<Self> {
+        let address =
+            (origin != Origin::PlainEntry).then(|| read_words(handle.0, 1)).flatten().map(|words| words[0]);
+        let behind = address.filter(|_| origin == Origin::Loader).and_then(Dispatch::owner);
+        let library = behind.as_ref().unwrap_or(opened);
         let mut platform = Self {
-            library: *library,
+            library: library.clone(),
+            loader: (library != opened).then(|| opened.clone()),
             handle,
             version: Version::OLDEST,
             quirks: &Quirks::UNKNOWN,
@@ -64,8 +82,9 @@ impl DriverPlatform {
             for &entry in Entry::ALL.iter().filter(|entry| entry.is_extension() == extensions) {
                 let found = dispatch
                     .and_then(|dispatch| dispatch.function(entry))
-                    .or_else(|| extensions.then(|| self.extension_function(entry.name()))?)
-                    .or_else(|| self.library.symbol(entry.name()));
+                    .or_else(|| extensions.then(|| self.looked_up(entry.name()))?)
+                    .or_else(|| self.library.symbol(entry.name()))
+                    .or_else(|| entry.slot_since().is_none().then(|| self.loaders_export(entry.name()))?);
                 if let Some(function) = found {
                     // SAFETY: it was found by this entry's name or slot.
                     unsafe { self.table.set(entry, function) };
@@ -74,17 +93,29 @@ impl DriverPlatform {
         }
     }
 
-    /// What the driver itself hands out under this name.
-    pub fn extension_function(&self, name: &CStr) -> Option<Function> {
-        let found = if self.table.has(Entry::clGetExtensionFunctionAddressForPlatform) {
-            // SAFETY: the platform is this driver's.
-            Function::new(unsafe {
-                (self.table.clGetExtensionFunctionAddressForPlatform)(self.handle, name.as_ptr())
-            })
-        } else {
-            self.library.extension_function(name)
-        };
-        found.filter(|function| !is_ours(*function))
+    /// The driver's function for an application that asks by name. Qualcomm's lookup leaves out most of the
+    /// vendor functions that its library exports.
+    pub fn function(&self, name: &CStr) -> Option<Function> {
+        self.looked_up(name).or_else(|| match Entry::named(name) {
+            Some(entry) => (entry.is_extension() && self.table.has(entry)).then(|| self.table[entry]),
+            None => self.library.symbol(name).or_else(|| self.loaders_export(name)),
+        })
+    }
+
+    /// A maker's loader may be the only way to its driver's vendor functions, whose slots no one else knows.
+    fn loaders_export(&self, name: &CStr) -> Option<Function> {
+        self.loader.as_ref()?.symbol(name)
+    }
+
+    /// What the driver's own lookup hands out.
+    fn looked_up(&self, name: &CStr) -> Option<Function> {
+        if !self.table.has(Entry::clGetExtensionFunctionAddressForPlatform) {
+            return self.library.extension_function(name);
+        }
+        // SAFETY: the platform is this driver's.
+        let found =
+            unsafe { (self.table.clGetExtensionFunctionAddressForPlatform)(self.handle, name.as_ptr()) };
+        Function::new(found).filter(|function| !is_ours(*function))
     }
 
     /// One of the platform's strings; empty if the driver will not say.
@@ -125,13 +156,21 @@ impl DriverPlatform {
     }
 
     /// Whether it meets what ICD loaders demand of a platform.
-    pub fn conforms(&self) -> bool {
+    pub(super) fn conforms(&self) -> bool {
         // SAFETY: the platform is this driver's.
         let suffix =
             || info::bytes(unsafe { self.table.platform_info(self.handle, CL_PLATFORM_ICD_SUFFIX_KHR) });
         self.dispatch_table.is_some()
+            && self.library.symbol(c"clGetExtensionFunctionAddress").is_some()
             && lists(&self.text(CL_PLATFORM_EXTENSIONS), "cl_khr_icd")
             && suffix().is_ok()
+    }
+}
+
+/// Several names, and a maker's loader, may lead to one platform.
+impl PartialEq for DriverPlatform {
+    fn eq(&self, other: &Self) -> bool {
+        self.library == other.library && self.handle == other.handle
     }
 }
 

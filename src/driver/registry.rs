@@ -1,12 +1,13 @@
 //! The process's drivers. Each is started once, whichever view asks for it and under whatever name.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use super::search::{self, Finding, Location, Machine, Named, Source};
-use super::{Description, Driver, Library, Rejection, android, vendors};
+use super::{Description, Driver, DriverPlatform, Library, Rejection, android, vendors};
 use crate::settings;
+use crate::sync::LazyLock;
 
 /// Who will show the drivers to the application.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,10 +24,27 @@ type Started = Result<&'static Driver, Rejection>;
 #[derive(Default)]
 pub struct ThisProcess {
     started: Vec<(Library, Started)>,
+    /// Whether each top folder is there. One look spares a desktop all of Android's paths.
+    roots: Vec<(PathBuf, bool)>,
 }
 
 impl Machine for ThisProcess {
     type Driver = &'static Driver;
+
+    fn may_have(&mut self, location: &Location) -> bool {
+        // The linker's first step is to open the file. Where that fails for any other reason, it has the last word.
+        let is_there =
+            |path: &Path| !File::open(path).is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        let mut is_in_place = |path: &Path| {
+            let root: PathBuf = path.components().take(2).collect();
+            if !self.roots.iter().any(|(known, _)| *known == root) {
+                self.roots.push((root.clone(), is_there(&root)));
+            }
+            self.roots.contains(&(root, true)) && is_there(path)
+        };
+        (!location.sphal || android::has_sphal())
+            && (!location.is_plain_path() || is_in_place(&location.file))
+    }
 
     fn open(&mut self, location: &Location, source: Source) -> Started {
         // It would offer our vendors a second time, and may be the very loader that is waiting for our answer.
@@ -46,7 +64,7 @@ impl Machine for ThisProcess {
         if let Some((_, outcome)) = self.started.iter().find(|(known, _)| *known == library) {
             return outcome.clone();
         }
-        let outcome = Driver::start(library).map(|driver| &*Box::leak(Box::new(driver)));
+        let outcome = Driver::start(library.clone(), source).map(|driver| &*Box::leak(Box::new(driver)));
         self.started.push((library, outcome.clone()));
         outcome
     }
@@ -90,20 +108,21 @@ pub fn findings() -> &'static [Finding<&'static Driver>] {
     &FINDINGS
 }
 
-/// The drivers for one view.
-pub fn drivers(view: View) -> Vec<&'static Driver> {
-    let is_vendor = |driver: &Driver| {
-        let mut vendors = findings().iter().filter(|finding| finding.source == Source::Vendor);
-        vendors.any(|vendor| vendor.driver().is_some_and(|named| named.library == driver.library))
+/// The platforms for one view.
+pub fn platforms(view: View) -> Vec<&'static DriverPlatform> {
+    let found = || findings().iter().filter_map(|finding| Some((finding.source, finding.found.as_ref()?)));
+    let is_shown_above = |platform: &DriverPlatform| {
+        found().any(|(source, (location, driver))| {
+            source == Source::Vendor && driver.platforms.contains(platform) && driver.suits_loaders(location)
+        })
     };
-    let mut drivers: Vec<&Driver> = Vec::new();
-    for &driver in findings().iter().filter_map(Finding::driver) {
-        let shown_by_the_loader_above = view == View::Icd && is_vendor(driver) && driver.conforms();
-        if !shown_by_the_loader_above && !drivers.iter().any(|known| known.library == driver.library) {
-            drivers.push(driver);
+    let mut platforms = Vec::new();
+    for platform in found().flat_map(|(_, (_, driver))| &driver.platforms) {
+        if !(platforms.contains(&platform) || view == View::Icd && is_shown_above(platform)) {
+            platforms.push(platform);
         }
     }
-    drivers
+    platforms
 }
 
 /// If there is no driver, one line of the log says why.
@@ -120,7 +139,9 @@ fn report(findings: &[Finding<&Driver>]) {
     }
     for finding in findings {
         if let Some((location, driver)) = &finding.found {
-            log::info!("found {:?} as {location}", driver.library.path());
+            for path in driver.paths() {
+                log::info!("found {path:?} as {location}");
+            }
         } else if let Some((location, rejection)) = finding.trouble() {
             // A driver for hardware that is absent is an everyday sight, and so is a candidate that fails.
             let expected = *rejection == Rejection::NoPlatforms || finding.source == Source::Search;

@@ -58,6 +58,11 @@ impl Rejection {
         }
     }
 
+    /// Whether the linker did its part.
+    pub(super) fn was_loaded(&self) -> bool {
+        !matches!(self, Self::Absent | Self::Refused | Self::CannotOpen(_) | Self::MissingDependency(_))
+    }
+
     /// Whether it would have ended the application.
     pub fn is_fatal(&self) -> bool {
         matches!(self, Self::Crashed(_) | Self::Hung)

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
+use super::makers_loader::LARGEST_LOADER;
 use crate::settings::{split_paths, variable};
 
 /// A file that holds one path has no need to be longer.
@@ -16,20 +17,23 @@ const LONGEST_FILE: u64 = 64 * 1024;
 /// The file beside `clshim.icd` in which `clshim register` remembers a driver. Loaders read only `.icd` files.
 pub const REGISTERED_DRIVER: &str = "clshim.driver";
 
-/// ICD loaders are far smaller than this, and reading a large driver would slow every start.
-const LARGEST_LOADER: u64 = 2 << 20;
-
 /// Where the system's loader looks. Termux has its `etc` under `$PREFIX`; the rest of Android has no such loader.
-fn system_folder() -> Option<PathBuf> {
+fn system_folder(name: &str) -> Option<PathBuf> {
     let in_termux = cfg!(target_os = "android") || variable("TERMUX_VERSION").is_some();
     let root = if in_termux { variable("PREFIX")? } else { "/".into() };
-    Some(Path::new(&root).join("etc/OpenCL/vendors"))
+    Some(Path::new(&root).join("etc/OpenCL").join(name))
+}
+
+/// The folder of `.lay` files.
+pub fn layers_folder() -> PathBuf {
+    let named = variable("OPENCL_LAYER_PATH").map(PathBuf::from);
+    named.or_else(|| system_folder("layers")).unwrap_or_else(|| "/etc/OpenCL/layers".into())
 }
 
 fn installed_folder() -> PathBuf {
     variable("OPENCL_VENDOR_PATH")
         .map(PathBuf::from)
-        .or_else(system_folder)
+        .or_else(|| system_folder("vendors"))
         .unwrap_or_else(|| "/etc/OpenCL/vendors".into())
 }
 
@@ -67,8 +71,9 @@ pub fn registered_driver() -> Option<PathBuf> {
 /// Whether `library` is an ICD loader for the system's vendors folder. Asking it would make it start its drivers, so
 /// this goes by whether it holds the folder's name.
 pub fn is_system_loader(library: &Path) -> bool {
-    let Some(folder) = system_folder() else { return false };
-    let is_small = || fs::metadata(library).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_LOADER);
+    let Some(folder) = system_folder("vendors") else { return false };
+    let is_small =
+        || fs::metadata(library).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_LOADER as u64);
     let names_folder = |contents: Vec<u8>| memmem::find(&contents, folder.as_os_str().as_bytes()).is_some();
     library.is_absolute() && is_small() && fs::read(library).is_ok_and(names_folder)
 }

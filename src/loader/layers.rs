@@ -1,7 +1,7 @@
 //! `cl_loader_layers`: libraries that see every call before it is routed.
 
 use std::ffi::c_void;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::ptr;
 
 use crate::api::*;
@@ -40,8 +40,7 @@ pub(super) fn stack(bottom: &'static Table, exports: &'static JumpTable) -> Opti
 }
 
 fn names() -> Vec<PathBuf> {
-    let folder = variable("OPENCL_LAYER_PATH").unwrap_or_else(|| "/etc/OpenCL/layers".into());
-    let mut files = vendors::files_in(Path::new(&folder), "lay");
+    let mut files = vendors::files_in(&vendors::layers_folder(), "lay");
     files.sort();
     let installed = files.iter().filter_map(|file| vendors::library_in(file));
     installed.chain(split_paths(&variable("OPENCL_LAYERS").unwrap_or_default())).collect()

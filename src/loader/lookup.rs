@@ -37,7 +37,9 @@ fn find(name: &CStr) -> Option<Function> {
     let chains = views::loader_view().unwrap_or_default().iter().chain(icd_chains);
     let offers: Vec<(&Chain, Function)> = chains
         .filter_map(|&chain| {
-            Some((chain, function_for(chain, name, chain.platform.library.extension_function(name))?))
+            let drivers =
+                chain.platform.library.extension_function(name).or_else(|| chain.platform.function(name));
+            Some((chain, function_for(chain, name, drivers)?))
         })
         .collect();
     // With another loader above us, the caller may hold wrappers whichever chain made the offer.
@@ -57,15 +59,14 @@ fn find(name: &CStr) -> Option<Function> {
 }
 
 fn loaders_own(name: &CStr) -> Option<Function> {
-    (name == c"clGetICDLoaderInfoOCLICD").then(|| Function::of(clGetICDLoaderInfoOCLICD as *const ()))
+    (name == c"clGetICDLoaderInfoOCLICD").then(|| Function::of(loader_info as *const ()))
 }
 
-unsafe extern "C" fn clGetICDLoaderInfoOCLICD(
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
+/// `clGetICDLoaderInfoOCLICD`
+///
+/// # Safety
+/// `value` is null or has `room` bytes; `size` is null or writable.
+pub unsafe extern "C" fn loader_info(name: u32, room: usize, value: *mut c_void, size: *mut usize) -> cl_int {
     const CL_ICDL_OCL_VERSION: u32 = 1;
     const CL_ICDL_VERSION: u32 = 2;
     const CL_ICDL_NAME: u32 = 3;

@@ -11,5 +11,6 @@ mod routing;
 mod start;
 mod views;
 
+pub use lookup::loader_info;
 pub use start::{EXPORTS, started_chains};
 pub use views::{chain_for, icd_platform_ids};

@@ -41,8 +41,7 @@ pub(super) fn icd_view() -> Option<&'static [&'static Chain]> {
 }
 
 fn platforms(view: View) -> Vec<&'static DriverPlatform> {
-    let all = registry::drivers(view).into_iter().flat_map(|driver| &driver.platforms);
-    all.filter(|platform| overrides::shows(platform)).collect()
+    registry::platforms(view).into_iter().filter(|platform| overrides::shows(platform)).collect()
 }
 
 /// The chain for a platform, unless there is no memory for its wrapper. Both views share it, so that a driver handle

@@ -50,13 +50,3 @@ pub fn unwrapping_table(platform: &DriverPlatform) -> Table {
     }
     table
 }
-
-/// Extensions with functions that are not translated, and so not handed out.
-pub const UNTRANSLATED_EXTENSIONS: &[&str] = &[
-    "cl_amd_bus_addressable_memory",
-    "cl_amd_copy_buffer_p2p",
-    "cl_APPLE_ContextLoggingFunctions",
-    "cl_APPLE_SetMemObjectDestructor",
-    "cl_qcom_ml_ops",
-    "cl_qcom_recordable_queues",
-];

@@ -32,6 +32,7 @@ cl_int clGetLayerInfo(cl_layer_info query, size_t size, void *value, size_t *siz
 /* Its table stops after clFinish and has empty slots: the loader must fill in the rest. */
 cl_int clInitLayer(cl_uint slots, const cl_icd_dispatch *target, cl_uint *own_slots, const cl_icd_dispatch **own) {
     CHECK(slots >= 149);
+    CHECK(!next);
     next = target;
     table.clCreateBuffer = create_buffer;
     table.clFinish = finish;

@@ -231,3 +231,28 @@ fn a_set_up_that_cannot_work_is_explained() {
     let off = plain_machine().env("CLSHIM_CACHE", "off");
     refuses(Clshim::new().run(&off, &["cache", "--clear"]), "nothing was removed");
 }
+
+#[test]
+fn register_says_how_to_make_the_loader_read_a_folder_of_ones_own() {
+    let (clshim, sandbox) = (Clshim::new(), plain_machine().with("libOpenCL_system.so", "adreno"));
+    let printed = clshim.run(&sandbox, &["register", "--vendors", "my $folder"]).passes();
+    let script = format!(r#"{}; exec "$0""#, printed.lines().last().unwrap());
+    Outcome::of(sandbox.command("sh").args(["-c", &script]).arg(sandbox.program("saxpy"))).prints(RAN);
+    assert!(!clshim.run(&sandbox, &["register", "--vendors", "vendors"]).passes().contains("export"));
+}
+
+#[test]
+fn register_prints_no_control_character_of_a_path() {
+    let (clshim, sandbox) = (Clshim::new(), plain_machine());
+    let odd = "a\x1b[2J\u{9b}b";
+    for [command, option] in
+        [["register", "--vendors"], ["unregister", "--vendors"], ["register", "--driver"]]
+    {
+        let outcome = clshim.run(&sandbox, &[command, option, odd]);
+        let printed = outcome.stdout + &outcome.stderr;
+        assert!(
+            printed.contains(r"a\u{1b}[2J\u{9b}b") && !printed.contains(['\x1b', '\u{9b}']),
+            "{printed:?}"
+        );
+    }
+}

@@ -1,22 +1,11 @@
 //! The built library finds drivers that nothing names. The order and the paths are tested in `src/driver/search`.
 
-use std::fs;
-use std::os::unix::fs::symlink;
-
-use test_support::{Deployment, POCL, Sandbox, driver, library, ocl_icd};
+use test_support::{Deployment, POCL, Sandbox, driver};
 
 use crate::phone::{Phone, RAN};
 
 fn each_deployment() -> impl Iterator<Item = Sandbox> {
     Sandbox::each_deployment().map(|sandbox| sandbox.adreno("830"))
-}
-
-/// Puts a file into the stand-in for the sphal namespace, where `dlopen` does not look.
-fn behind_sphal(sandbox: Sandbox, name: &str, file: &std::path::Path) -> Sandbox {
-    let folder = sandbox.path("sphal");
-    fs::create_dir(&folder).unwrap();
-    symlink(file, folder.join(name)).unwrap();
-    sandbox.with("libvndksupport.so", "vndksupport").env("SPHAL_FOLDER", folder)
 }
 
 #[test]
@@ -30,23 +19,6 @@ fn a_driver_is_found_by_its_makers_name() {
 fn the_pixel_protocol_is_spoken() {
     for sandbox in each_deployment() {
         sandbox.with("libOpenCL-pixel.so", "pixel").run("saxpy", &[]).prints(RAN);
-    }
-}
-
-#[test]
-fn a_vendors_libopencl_is_reached_through_sphal() {
-    for sandbox in each_deployment() {
-        behind_sphal(sandbox, "libOpenCL.so", &driver("adreno")).run("saxpy", &[]).prints(RAN);
-    }
-}
-
-#[test]
-fn neither_clshim_nor_the_loader_above_it_is_taken_for_a_driver() {
-    for impostor in [library(), ocl_icd()] {
-        for sandbox in each_deployment() {
-            let sandbox = behind_sphal(sandbox, "libOpenCL.so", &impostor).with("libmali.so", "adreno");
-            sandbox.run("saxpy", &[]).prints(RAN);
-        }
     }
 }
 

@@ -1,15 +1,16 @@
 //! `clshim doctor` names what happened to each driver, and its verdict is what a program meets.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
-use test_support::{POCL, Sandbox, driver};
+use test_support::{POCL, Sandbox, driver, shared_object};
 
 use crate::phone::{Clshim, Phone, plain_machine};
 
-struct Report(Value);
+pub struct Report(Value);
 
-fn doctor(sandbox: &Sandbox, options: &[&str]) -> Report {
+pub fn doctor(sandbox: &Sandbox, options: &[&str]) -> Report {
     let outcome = Clshim::new().run(sandbox, &[&["doctor", "--json"], options].concat());
     let report: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome}"));
     assert_eq!(outcome.status.code(), Some(if report["usable"] == true { 0 } else { 1 }), "{outcome}");
@@ -17,12 +18,12 @@ fn doctor(sandbox: &Sandbox, options: &[&str]) -> Report {
 }
 
 impl Report {
-    fn candidate(&self, name: &str) -> &Value {
+    pub fn candidate(&self, name: &str) -> &Value {
         self.0["candidates"].as_array().unwrap().iter().find(|candidate| candidate["name"] == name).unwrap()
     }
 
     #[track_caller]
-    fn says(&self, usable: bool, next_step: &str) {
+    pub fn says(&self, usable: bool, next_step: &str) {
         let says_so = self.0["next_step"].as_str().unwrap().contains(next_step);
         assert!(self.0["usable"] == usable && says_so, "{:#}", self.0);
     }
@@ -35,8 +36,8 @@ fn each_candidate_is_named_for_what_happened_to_it() {
         .with("libOpenCL-car.so", "empty_loader")
         .with_missing_dependency("libOpenCL_system.so")
         .with("libOpenCL_adreno.so", "adreno")
-        .with("libGLES_mali.so", "crash_at_load")
-        .with("libPVROCL.so", "vndksupport");
+        .with("libGLES_mali.so", "crash_at_load");
+    symlink(shared_object("empty"), sandbox.path("lib/libPVROCL.so")).unwrap();
     let report = doctor(&sandbox, &[]);
     for (name, status, detail) in [
         ("libOpenCL-pixel.so", "works", ""),
@@ -65,7 +66,7 @@ fn a_working_driver_is_described_within_a_phones_width() {
         "/lib/libOpenCL_system.so works",
         "Model: Adreno 830 Version: OpenCL 3.0 Adreno(TM) 830",
         "Kernel: ran, with the right result",
-        "Backend: OpenCL is recommended",
+        "ggml: OpenCL, by the policy of whisper.cpp's packagers",
         "Its ICD entry reports no platforms. clshim asks clGetPlatformIDs instead.",
         "ICD loaders cannot use its handles.",
         "It lacks",
@@ -101,7 +102,9 @@ fn the_next_step_follows_what_the_systems_loader_really_finds() {
     doctor(&sandbox, &[]).says(true, "through clshim");
     let clshim = Clshim::new();
     clshim.run(&sandbox, &["register"]).passes();
-    doctor(&sandbox, &[]).says(true, "clshim is registered");
+    doctor(&sandbox, &[]).says(true, &format!("clshim is registered, but does not serve {POCL}"));
+    fs::remove_file(sandbox.path("vendors/pocl.icd")).unwrap();
+    doctor(&sandbox, &[]).says(true, "clshim is registered, and programs");
 }
 
 #[test]
@@ -165,4 +168,31 @@ fn a_kernel_that_does_nothing_is_a_wrong_result() {
     let report = doctor(&plain_machine().env("CLSHIM_DRIVER", driver("null")), &[]);
     assert_eq!(report.0["candidates"][0]["devices"][0]["kernel_error"], "wrong result");
     report.says(false, "cannot run a kernel");
+}
+
+#[test]
+fn a_driver_that_forks_and_then_crashes_has_crashed() {
+    let sandbox = plain_machine().with("libmali.so", "crash_at_load").env("CRASH_AFTER_FORK", "1");
+    assert_eq!(doctor(&sandbox, &["--timeout", "60"]).candidate("libmali.so")["status"], "crashed");
+}
+
+#[test]
+fn a_drivers_control_characters_reach_json_only_as_escapes() {
+    let name = "GPU\x1b[2J\u{9b}2J\x7f";
+    let sandbox = plain_machine().with("libmali.so", "adreno").env("ADRENO_DEVICE_NAME", name);
+    let text = Clshim::new().run(&sandbox, &["doctor", "--json"]).passes();
+    assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+    assert_eq!(
+        Report(serde_json::from_str(&text).unwrap()).candidate("libmali.so")["devices"][0]["name"],
+        name
+    );
+}
+
+#[test]
+fn progress_is_shown_on_a_terminal_and_then_cleared() {
+    let on_terminal = ["/usr/bin/python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])"];
+    let sandbox = plain_machine().with("libmali.so", "hang").env("TERM", "xterm").under(&on_terminal);
+    let shown = Clshim::new().run(&sandbox, &["doctor", "--timeout", "1"]).passes();
+    let (progress, report) = shown.rsplit_once("\x1b[2K").unwrap();
+    assert!(progress.contains("Trying libmali.so") && report.starts_with("clshim "), "{shown:?}");
 }

@@ -1,5 +1,7 @@
 //! Which extensions are listed, and whose functions are handed out.
 
+use clshim::api::is_wrappable;
+use test_drivers::FUNCTIONS;
 use test_drivers::mock::OTHER_EXTENSIONS;
 use test_support::{Deployment, Sandbox, driver};
 
@@ -25,12 +27,10 @@ fn passing_through_keeps_extensions_that_we_have_never_heard_of() {
 }
 
 #[test]
-fn wrapping_hands_out_no_function_that_it_cannot_translate() {
+fn wrapping_lists_no_extension_whose_functions_it_cannot_hand_out() {
     for sandbox in wrapping("mock") {
-        assert!(describe(&sandbox, "cl_mock_secret", "clSecretMOCK").ends_with(" none"));
-        for (extension, function) in
-            OTHER_EXTENSIONS.into_iter().filter(|(name, _)| *name != "cl_mock_secret")
-        {
+        assert_eq!(describe(&sandbox, "cl_mock_secret", "clSecretMOCK"), "hidden none");
+        for (extension, function) in OTHER_EXTENSIONS {
             let answer = describe(&sandbox, extension, function);
             assert!(["hidden none", "listed translated"].contains(&answer.as_str()), "{extension}: {answer}");
         }
@@ -59,5 +59,20 @@ fn a_wrapped_platform_is_an_icd_that_cannot_be_unloaded() {
             "hidden none"
         );
         sandbox.run("platforms", &["suffixes"]).prints("MOCK\n");
+    }
+}
+
+#[test]
+fn wrapping_keeps_every_extension_whose_functions_are_in_the_list() {
+    let extensions =
+        FUNCTIONS.iter().filter(|function| function.is_extension()).map(|function| function.group);
+    assert_eq!(Vec::from_iter(extensions.filter(|name| !is_wrappable(name.as_bytes()))), [""; 0]);
+}
+
+#[test]
+fn the_log_names_an_extension_that_wrapping_hides() {
+    for sandbox in wrapping("mock") {
+        let outcome = sandbox.env("CLSHIM_LOG", "info").run("platforms", &["names"]).succeeds();
+        assert!(outcome.stderr.contains(r#""cl_mock_secret" is hidden"#), "{outcome}");
     }
 }

@@ -1,6 +1,7 @@
 //! Tests of the built library and command, with a module for each area. See docs/testing.md.
 
 mod abi;
+mod android;
 mod angle;
 mod backfill;
 mod builds;
@@ -31,4 +32,5 @@ mod profiles;
 mod shortcuts;
 mod stress;
 mod trace;
+mod vendor_functions;
 mod wrapping;

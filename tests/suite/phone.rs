@@ -1,11 +1,11 @@
 //! What the tests of discovery and of the commands share: drivers under makers' names, and an installed command.
 
-use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use tempfile::TempDir;
-use test_support::{Deployment, Outcome, Sandbox, driver, library};
+use test_support::{Deployment, Outcome, Sandbox, driver, library, shared_object};
 
 pub const RAN: &str = "QUALCOMM Snapdragon(TM): 1024 results, all right\n";
 
@@ -18,6 +18,12 @@ pub trait Phone {
 
     /// Gives the Adreno-like driver the strings of a real one.
     fn adreno(self, model: &str) -> Self;
+
+    /// Preloads the stand-in for Android's linker, and so gives the sandbox a `/vendor` and an `/odm` of its own.
+    fn android(self) -> Self;
+
+    /// Puts a file at `path` in one of those. `$LIB` stands for `lib64` or `lib`.
+    fn installed(self, path: &str, file: impl AsRef<Path>) -> Self;
 }
 
 impl Phone for Sandbox {
@@ -31,6 +37,21 @@ impl Phone for Sandbox {
         let at = memchr::memmem::find(&contents, b"libgcc_s.so.1").unwrap();
         contents[at..][..13].copy_from_slice(b"libgsl_x.so.1");
         fs::write(self.path("lib").join(name), contents).unwrap();
+        self
+    }
+
+    fn android(self) -> Self {
+        let mut preloads = vec![shared_object("android_linker")];
+        preloads.extend((self.deployment == Deployment::Preload).then(library));
+        let tree = self.path("tree");
+        self.env("LD_PRELOAD", env::join_paths(preloads).unwrap()).env("ANDROID_TREE", tree)
+    }
+
+    fn installed(self, path: &str, file: impl AsRef<Path>) -> Self {
+        let lib = if cfg!(target_pointer_width = "64") { "lib64" } else { "lib" };
+        let place = self.path(&format!("tree{}", path.replace("$LIB", lib)));
+        fs::create_dir_all(place.parent().unwrap()).unwrap();
+        symlink(file, place).unwrap();
         self
     }
 

@@ -59,7 +59,7 @@ fn a_device_can_be_renamed_and_its_extensions_hidden() {
 }
 
 fn recordable(sandbox: Sandbox) -> Sandbox {
-    sandbox.driver(driver("recordable")).env("ADRENO_ADD_EXTENSIONS", "cl_qcom_recordable_queues")
+    sandbox.driver(driver("qualcomm")).env("ADRENO_ADD_EXTENSIONS", "cl_qcom_recordable_queues")
 }
 
 #[test]

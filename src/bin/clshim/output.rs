@@ -1,9 +1,11 @@
 //! Printing that does not panic, as `println!` does when the reader has gone.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
 /// A reader that stops early, as `head` does, is no failure.
 pub fn print(text: &str) -> Result<()> {
@@ -14,5 +16,22 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn complain(message: impl Display) {
+    let message = escaped(&message.to_string(), |c| c != '\n', |c| c.escape_default().to_string());
     _ = writeln!(io::stderr(), "clshim: {message}");
+}
+
+/// A path or name on one line, with nothing in it that would steer the terminal.
+pub fn shown(text: impl AsRef<OsStr>) -> String {
+    escaped(&text.as_ref().to_string_lossy(), |_| true, |c| c.escape_default().to_string())
+}
+
+/// JSON lets DEL and the C1 controls stand in a string as they are, but terminals obey them.
+pub fn json(value: &impl Serialize) -> Result<String> {
+    let text = serde_json::to_string_pretty(value)? + "\n";
+    Ok(escaped(&text, |c| c != '\n', |c| format!("\\u{:04x}", u32::from(c))))
+}
+
+/// Puts `escape` in the place of each control character that `is_unwanted`.
+fn escaped(text: &str, is_unwanted: fn(char) -> bool, escape: fn(char) -> String) -> String {
+    text.chars().map(|c| if c.is_control() && is_unwanted(c) { escape(c) } else { c.into() }).collect()
 }

@@ -17,7 +17,8 @@ use tempfile::NamedTempFile;
 
 use crate::doctor::DEFAULT_SECONDS;
 use crate::doctor::probe::Probes;
-use crate::{installation, output};
+use crate::installation;
+use crate::output::{self, shown};
 
 const ICD_FILE: &str = "clshim.icd";
 
@@ -57,8 +58,8 @@ impl Folder {
             ensure!(
                 is_ours,
                 "{} names {}, which is not clshim, so it is left alone",
-                icd.display(),
-                library.display()
+                shown(&icd),
+                shown(&library)
             );
         }
         Ok([icd, folder.join(REGISTERED_DRIVER)])
@@ -67,6 +68,8 @@ impl Folder {
 
 pub fn register(args: Args) -> Result<ExitCode> {
     let in_its_place = vendors::one_vendor().filter(|_| args.folder.vendors.is_none());
+    let loader_reads = vendors::one_vendor().unwrap_or_else(vendors::folder);
+    let chosen = args.folder.vendors.clone();
     let [icd, driver_file] = args.folder.files()?;
     let library = installation::library()?;
     let driver = args.driver.as_deref().map(working_driver).transpose()?;
@@ -78,16 +81,24 @@ pub fn register(args: Args) -> Result<ExitCode> {
     }
     write(&icd, &library)?;
 
-    output::print(&format!("Wrote {}\n", icd.display()))?;
+    output::print(&format!("Wrote {}\n", shown(&icd)))?;
     if driver_file.exists()
         && let Some(driver) = vendors::library_in(&driver_file)
     {
-        output::print(&format!("The driver is {}\n", driver.display()))?;
+        output::print(&format!("The driver is {}\n", shown(&driver)))?;
+    }
+    let is_read = |path: &Path| fs::canonicalize(path).ok() == fs::canonicalize(&loader_reads).ok();
+    if let Some(folder) = chosen.filter(|folder| !is_read(folder) && !is_read(&icd)) {
+        output::print(&format!(
+            "The loader does not read that folder. To make it do so, in the place of {}:\n  export OCL_ICD_VENDORS={}\n",
+            shown(&loader_reads),
+            shlex::try_quote(&shown(path::absolute(folder)?))?
+        ))?;
     }
     if let Some(named) = in_its_place.filter(|named| *named != icd) {
         output::complain(format!(
             "OCL_ICD_VENDORS names {}, which is no folder; until it is unset, the loader reads nothing else",
-            named.display()
+            shown(&named)
         ));
     }
     Ok(ExitCode::SUCCESS)
@@ -101,10 +112,10 @@ pub fn unregister(args: UnregisterArgs) -> Result<ExitCode> {
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             result => explained(result, "remove", file)?,
         }
-        report += &format!("Removed {}\n", file.display());
+        report += &format!("Removed {}\n", shown(file));
     }
     if report.is_empty() {
-        report = format!("There is no {}\n", files[0].display());
+        report = format!("There is no {}\n", shown(&files[0]));
     }
     output::print(&report)?;
     Ok(ExitCode::SUCCESS)
@@ -118,17 +129,21 @@ fn working_driver(given: &Path) -> Result<PathBuf> {
         search::survey(&named, &mut Probes::new(Duration::from_secs(DEFAULT_SECONDS.into()), false)?);
     let rejection = match findings[0].driver() {
         // It would show each of its vendors a second time.
-        Some(started) if vendors::is_system_loader(started.path.as_ref()) => &Rejection::IsLoader,
+        Some(started)
+            if vendors::is_system_loader(started.loader.as_ref().unwrap_or(&started.path).as_ref()) =>
+        {
+            &Rejection::IsLoader
+        }
         Some(started) if !started.devices.is_empty() => return Ok(driver),
         _ => findings[0].rejection().map_or(&Rejection::NoDevices, |(_, rejection)| rejection),
     };
-    bail!("{}: {rejection}; nothing was registered", driver.display())
+    bail!("{}: {rejection}; nothing was registered", shown(&driver))
 }
 
 /// What `--driver` means: an absolute path, or a name for the linker to search for.
 pub fn named_driver(given: &Path) -> Result<PathBuf> {
     if given.extension().is_some_and(|extension| extension == "icd") {
-        bail!("{}: --driver takes the library that a .icd file names, not the file", given.display());
+        bail!("{}: --driver takes the library that a .icd file names, not the file", shown(given));
     }
     let is_path = given.components().count() > 1 || given.exists();
     Ok(if is_path { path::absolute(given)? } else { given.to_owned() })
@@ -138,7 +153,7 @@ pub fn named_driver(given: &Path) -> Result<PathBuf> {
 fn write(file: &Path, library: &Path) -> Result<()> {
     let line = library.as_os_str().as_bytes();
     let fits = line == line.trim_ascii() && !line.contains(&b'\n') && !line.contains(&b'\r');
-    ensure!(fits, "{library:?} cannot be written as one line of {}", file.display());
+    ensure!(fits, "{library:?} cannot be written as one line of {}", shown(file));
     let folder = file.parent().unwrap_or(file);
     explained(fs::create_dir_all(folder), "make the folder", folder)?;
     let replace = || {
@@ -158,5 +173,5 @@ fn explained(result: io::Result<()>, verb: &str, file: &Path) -> Result<()> {
         ErrorKind::ReadOnlyFilesystem => format!("the file system is read-only; {OWN_FOLDER}"),
         _ => error.to_string(),
     };
-    bail!("cannot {verb} {}: {cause}", file.display())
+    bail!("cannot {verb} {}: {cause}", shown(file))
 }

@@ -1,7 +1,9 @@
 //! The next step, in plain words, when no driver gives a device.
 
+use super::table::is_vendors;
 use super::{Finding, Source};
 use crate::driver::Rejection::{self, *};
+use crate::settings;
 
 const ANDROID: bool = cfg!(target_os = "android");
 
@@ -9,6 +11,11 @@ pub const HIDDEN_BY_POLICY: &str =
     "CLSHIM_POLICY=adreno hides every device but an Adreno above 700. Unset it to use this one.";
 
 pub fn next_step<D>(findings: &[Finding<D>]) -> String {
+    next_step_in(findings, settings::app_folder().is_some())
+}
+
+/// Only an app has a manifest.
+pub(super) fn next_step_in<D>(findings: &[Finding<D>], in_app: bool) -> String {
     // A library that cannot be loaded is often why a vendor's loader found nothing, so it is the one to mend.
     let urgency = |rejection: &Rejection| {
         (!matches!(rejection, NotOpenCl | NoPlatforms | NoDevices), rejection.progress())
@@ -24,11 +31,26 @@ pub fn next_step<D>(findings: &[Finding<D>]) -> String {
     };
     let file = location.file.to_string_lossy();
     match rejection {
-        Refused => format!(
-            "Android keeps {file} from this process. An app must declare the library and libvndksupport.so with \
-             <uses-native-library>, as clshim's AAR does. If /vendor/etc/public.libraries.txt lists no OpenCL \
-             library, the maker has kept the driver private: use Vulkan or the CPU."
+        Refused if in_app => format!(
+            "Android keeps {file} from this app. Its manifest must declare the library with <uses-native-library>, \
+             as clshim's AAR does. If /vendor/etc/public.libraries.txt lists no OpenCL library, the maker has kept \
+             the driver private: use Vulkan or the CPU."
         ),
+        Refused if is_vendors(&location.file) => format!(
+            "Android keeps {file} from this process, and offers it no libvndksupport.so to load a maker's library \
+             with. Use Vulkan or the CPU."
+        ),
+        Refused => format!(
+            "Android does not let this process load a library from the folder of {file}. If the file is yours, move \
+             it to your home folder."
+        ),
+        MissingDependency(name) if location.sphal || is_vendors(&location.file) => format!(
+            "The phone's own {file} needs {name}, which is in none of the folders that it may use. Only the maker's \
+             update can mend that; until then, use Vulkan or the CPU."
+        ),
+        CannotOpen(reason) if location.sphal => {
+            format!("The phone's own {file} does not load: {reason}. Use Vulkan or the CPU.")
+        }
         MissingDependency(name) if ANDROID => format!(
             "{file} needs {name}, which this process cannot reach. If it is a copy of the phone's driver, remove it, \
              so that clshim opens the original in place."

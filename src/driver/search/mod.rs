@@ -16,6 +16,7 @@ use serde::Serialize;
 
 pub use self::advice::{HIDDEN_BY_POLICY, next_step};
 pub use self::table::{CANDIDATES, Candidate};
+pub(super) use self::table::{soc_folders, sphal_folders};
 use super::{Description, Rejection};
 
 /// One way to open a library.
@@ -25,6 +26,14 @@ pub struct Location {
     pub file: PathBuf,
     /// Through Android's namespace for vendor drivers, rather than by `dlopen`.
     pub sphal: bool,
+}
+
+impl Location {
+    /// Whether the linker takes the path as it stands: it has no `$ORIGIN` to expand, and leads into no APK.
+    pub fn is_plain_path(&self) -> bool {
+        let has_marks = self.file.as_os_str().as_encoded_bytes().iter().any(|byte| b"$!".contains(byte));
+        self.file.is_absolute() && !has_marks
+    }
 }
 
 impl fmt::Display for Location {
@@ -49,6 +58,9 @@ pub enum Source {
 
 pub trait Machine {
     type Driver;
+
+    /// A quick look, which gives `false` only if opening is sure to find nothing.
+    fn may_have(&mut self, location: &Location) -> bool;
 
     /// Starts a driver, which has at least one platform.
     fn open(&mut self, location: &Location, source: Source) -> Result<Self::Driver, Rejection>;
@@ -82,7 +94,7 @@ pub fn survey<M: Machine>(named: &Named, machine: &mut M) -> Vec<Finding<M::Driv
     let mut findings = Vec::new();
     for (name, source) in &named.libraries {
         let mut finding = Finding::new(name, *source);
-        finding.try_files(vec![name.clone()], |location| machine.open(location, *source));
+        finding.try_files(vec![name.clone()], machine, |machine, location| machine.open(location, *source));
         findings.push(finding);
     }
     let settles = |finding: &Finding<M::Driver>| {
@@ -115,7 +127,7 @@ pub fn look_for<M: Machine>(
     machine: &mut M,
 ) -> Finding<M::Driver> {
     let mut finding = Finding::new(Path::new(candidate.name), Source::Search);
-    finding.try_files(candidate.files(|folder| machine.subfolders(folder)), |location| {
+    finding.try_files(candidate.files(|folder| machine.subfolders(folder)), machine, |machine, location| {
         let driver = machine.open(location, Source::Search)?;
         let devices = machine.devices(&driver);
         if devices.is_empty() {
@@ -138,34 +150,44 @@ impl<D> Finding<D> {
         Self { name: name.into(), source, rejections: Vec::new(), found: None }
     }
 
-    /// Tries the bare name and then the paths, each by `dlopen` and then through sphal. Nothing is looked at before it
-    /// is opened, as a name can open where its path is refused, and the reverse.
-    fn try_files(&mut self, files: Vec<PathBuf>, mut open: impl FnMut(&Location) -> Result<D, Rejection>) {
-        // Names come first, because bionic prints a warning for each path that it refuses.
-        let (names, paths) = files.into_iter().partition(|file| is_bare(file));
-        self.try_each(names, false, &mut open);
-        self.try_each(Vec::from_iter(is_bare(&self.name).then(|| self.name.clone())), true, &mut open);
-        self.try_each(paths, false, &mut open);
-        // Each failure in sphal is an error in logcat, and a path that is absent here is absent there.
-        let present = self.rejections.iter().filter(|(_, rejection)| *rejection != Rejection::Absent);
-        let paths = present.map(|(location, _)| location.file.clone()).filter(|file| !is_bare(file));
-        self.try_each(paths.collect(), true, &mut open);
-    }
-
-    fn try_each(
+    /// Tries the bare name and then the paths. A name can open where its path is refused, and the reverse.
+    ///
+    /// bionic prints a warning for each path that it refuses. So names come first, a vendor's path goes to sphal first,
+    /// and a path takes the other way only if the first could not load it.
+    fn try_files<M: Machine<Driver = D>>(
         &mut self,
         files: Vec<PathBuf>,
-        sphal: bool,
-        open: &mut impl FnMut(&Location) -> Result<D, Rejection>,
+        machine: &mut M,
+        mut open: impl FnMut(&mut M, &Location) -> Result<D, Rejection>,
     ) {
-        for location in files.into_iter().map(|file| Location { file, sphal }) {
+        let (names, paths): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_bare(file));
+        let in_sphal = is_bare(&self.name).then(|| self.name.clone());
+        let mut attempt = |file: &Path, sphal| {
+            let location = Location { file: file.into(), sphal };
             let ends = |(_, last): &(_, Rejection)| last.is_fatal() || matches!(last, Rejection::SameGpu(_));
             if self.found.is_some() || self.rejections.last().is_some_and(ends) {
-                return;
+                return None;
             }
-            match open(&location) {
-                Ok(driver) => self.found = Some((location, driver)),
-                Err(rejection) => self.rejections.push((location, rejection)),
+            let rejection = match machine.may_have(&location).then(|| open(machine, &location)) {
+                Some(Ok(driver)) => {
+                    self.found = Some((location, driver));
+                    return None;
+                }
+                Some(Err(rejection)) => rejection,
+                None if sphal => return Some(Rejection::Absent),
+                None => Rejection::Absent,
+            };
+            self.rejections.push((location, rejection.clone()));
+            Some(rejection)
+        };
+        names.iter().for_each(|name| _ = attempt(name, false));
+        in_sphal.inspect(|name| _ = attempt(name, true));
+        for file in paths {
+            let is_vendors = table::is_vendors(&file);
+            match attempt(&file, is_vendors) {
+                Some(Rejection::Refused) => _ = attempt(&file, !is_vendors),
+                Some(rejection) if is_vendors && !rejection.was_loaded() => _ = attempt(&file, false),
+                _ => {}
             }
         }
     }

@@ -7,24 +7,24 @@ pub struct Candidate {
     pub name: &'static str,
     /// `$LIB` is `lib` or `lib64`, by the width of the process, and `$ARCH` is Debian's name for its architecture.
     /// A final `*` stands for each folder inside.
-    folders: &'static [&'static str],
+    folders: &'static [&'static [&'static str]],
 }
 
-const fn candidate(name: &'static str, folders: &'static [&'static str]) -> Candidate {
+const fn candidate(name: &'static str, folders: &'static [&'static [&'static str]]) -> Candidate {
     Candidate { name, folders }
 }
 
-const VENDOR: &[&str] = &["/vendor/$LIB", "/system/vendor/$LIB"];
-const ANYWHERE: &[&str] = &["/vendor/$LIB", "/system/vendor/$LIB", "/odm/$LIB", "/system/$LIB"];
-const MALI: &[&str] = &[
-    "/vendor/$LIB/egl",
-    "/vendor/$LIB/egl/*", // MediaTek has a folder for each SoC.
-    "/system/vendor/$LIB/egl",
-    "/system/$LIB/egl",
-    "/vendor/$LIB",
-    "/vendor/$LIB/chipsetsdk",
+/// The folders that sphal searches, in its order. Its bare names are not enough: an app cannot use sphal, and under
+/// `LD_PRELOAD` the name `libOpenCL.so` means clshim there too.
+const SPHAL: &[&str] = &["/odm/$LIB", "/vendor/$LIB", "/vendor/$LIB/egl", "/vendor/$LIB/hw"];
+const VENDOR: &[&[&str]] = &[SPHAL, &["/system/vendor/$LIB"]];
+const ANYWHERE: &[&[&str]] = &[SPHAL, &["/system/vendor/$LIB", "/system/$LIB"]];
+const MALI: &[&[&str]] = &[
+    SPHAL,
+    // MediaTek has a folder for each SoC.
+    &["/vendor/$LIB/egl/*", "/system/vendor/$LIB/egl", "/system/$LIB/egl", "/vendor/$LIB/chipsetsdk"],
 ];
-const MALI_BOARD: &[&str] = &["/usr/lib/$ARCH/mali"];
+const MALI_BOARD: &[&[&str]] = &[&["/usr/lib/$ARCH/mali"]];
 
 /// In the order of trial: what a maker offers to applications comes before the library behind it.
 pub const CANDIDATES: &[Candidate] = &[
@@ -34,7 +34,7 @@ pub const CANDIDATES: &[Candidate] = &[
     candidate("libOpenCL-pixel.so", ANYWHERE),
     candidate("libOpenCL-car.so", ANYWHERE),
     // Adreno
-    candidate("libOpenCL_system.so", &["/system_ext/$LIB", "/system/$LIB"]),
+    candidate("libOpenCL_system.so", &[&["/system_ext/$LIB", "/system/$LIB"]]),
     candidate("libOpenCL_adreno.so", VENDOR),
     // Mali
     candidate("libGLES_mali.so", MALI),
@@ -47,9 +47,9 @@ pub const CANDIDATES: &[Candidate] = &[
     // Xclipse
     candidate("libSGPUOpenCL.so", VENDOR),
     // Maleoon, on OpenHarmony
-    candidate("libhvgr_v200.so", &["/vendor/$LIB/chipsetsdk"]),
+    candidate("libhvgr_v200.so", &[&["/vendor/$LIB/chipsetsdk"]]),
     // Boards whose driver stands in the loader's place, as Vivante's does
-    candidate("libOpenCL.so.1", &["/usr/lib/$ARCH", "/usr/$LIB", "/usr/lib"]),
+    candidate("libOpenCL.so.1", &[&["/usr/lib/$ARCH", "/usr/$LIB", "/usr/lib"]]),
 ];
 
 impl Candidate {
@@ -57,13 +57,29 @@ impl Candidate {
     pub(super) fn files(&self, subfolders: impl Fn(&Path) -> Vec<PathBuf>) -> Vec<PathBuf> {
         // By its bare name, the loader's file is clshim or the loader that called it.
         let by_name = (stem(self.name) != "libOpenCL").then(|| self.name.into());
-        let folders = self.folders.iter().map(|pattern| expand(pattern)).flat_map(|folder| {
-            folder
-                .strip_suffix("/*")
-                .map_or_else(|| vec![folder.clone().into()], |parent| subfolders(parent.as_ref()))
-        });
+        let folders =
+            self.folders.iter().copied().flatten().map(|pattern| expand(pattern)).flat_map(|folder| {
+                folder
+                    .strip_suffix("/*")
+                    .map_or_else(|| vec![folder.clone().into()], |parent| subfolders(parent.as_ref()))
+            });
         by_name.into_iter().chain(folders.map(|folder| folder.join(self.name))).collect()
     }
+}
+
+pub fn sphal_folders() -> impl Iterator<Item = PathBuf> {
+    SPHAL.iter().map(|folder| expand(folder).into())
+}
+
+/// Where a maker keeps the libraries that are for one SoC.
+pub fn soc_folders(soc: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let soc = soc.to_owned();
+    sphal_folders().map(move |folder| folder.join(&soc))
+}
+
+/// Whether a file is in the part of Android that the phone's maker provides.
+pub(super) fn is_vendors(file: &Path) -> bool {
+    ["/vendor", "/odm", "/system/vendor"].iter().any(|root| file.starts_with(root))
 }
 
 /// Whether `library` is a candidate in some folder and version, so that the search would only find it again.

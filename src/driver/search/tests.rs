@@ -18,6 +18,11 @@ fn written(location: &Location) -> String {
 impl Machine for Fake {
     type Driver = &'static str;
 
+    fn may_have(&mut self, location: &Location) -> bool {
+        is_bare(&location.file)
+            || self.files.iter().any(|(file, _)| file.ends_with(&*location.file.to_string_lossy()))
+    }
+
     fn open(&mut self, location: &Location, _: Source) -> Opened {
         self.tried.push(written(location));
         self.files
@@ -77,6 +82,9 @@ fn finds_every_family_where_its_maker_puts_it() {
         "/system/vendor/$LIB/libOpenCL.so",
         "/system/$LIB/libOpenCL.so",
         "sphal:libOpenCL.so",
+        "sphal:/odm/$LIB/libOpenCL.so",
+        "sphal:/vendor/$LIB/egl/libOpenCL.so",
+        "sphal:/vendor/$LIB/hw/libOpenCL.so",
         "/vendor/$LIB/libOpenCL_adreno.so",
         "/system_ext/$LIB/libOpenCL_system.so",
         "/system/$LIB/libOpenCL_system.so",
@@ -113,11 +121,13 @@ fn goes_on_past_what_does_not_work_and_keeps_each_reason() {
 }
 
 #[test]
-fn a_refused_path_is_tried_through_sphal_and_an_absent_one_is_not() {
-    let path = "/vendor/$LIB/egl/libGLES_mali.so";
-    let run = run(&[(path, Err(Refused)), (&format!("sphal:{path}"), Ok("Mali"))]);
-    run.finds(&[&format!("sphal:{path}")]);
-    assert_eq!(run.tried.iter().filter(|file| file.starts_with("sphal:/")).count(), 1);
+fn a_vendors_path_is_given_to_dlopen_only_if_sphal_cannot_load_it() {
+    let (path, in_sphal) = ("/vendor/$LIB/libOpenCL.so", "sphal:/vendor/$LIB/libOpenCL.so");
+    for loaded in [Ok("Mali"), Err(NoPlatforms)] {
+        let run = run(&[(path, Err(Refused)), (in_sphal, loaded)]);
+        assert!(run.tried.contains(&expand(in_sphal)) && !run.tried.contains(&expand(path)));
+    }
+    run(&[(path, Ok("Mali")), (in_sphal, Err(MissingDependency("libui.so".into())))]).finds(&[path]);
 }
 
 #[test]
@@ -134,7 +144,7 @@ fn the_loaders_own_names_are_never_opened_bare() {
 #[test]
 fn nothing_is_opened_after_a_driver_that_works() {
     let run = run(&[("/vendor/$LIB/libOpenCL.so", Ok("Adreno")), ("libOpenCL_adreno.so", Ok("Adreno"))]);
-    assert_eq!(run.tried, ["sphal:libOpenCL.so", &expand("/vendor/$LIB/libOpenCL.so")]);
+    assert_eq!(run.tried.last(), Some(&expand("/vendor/$LIB/libOpenCL.so")));
 }
 
 #[test]
@@ -147,7 +157,7 @@ fn there_is_no_search_once_the_choice_is_made() {
         naming("/opt/libmali.so.1.9", Source::Vendor),
         Named { one_vendor: true, ..naming("/opt/libGpu.so", Source::Vendor) },
     ] {
-        assert_eq!(run_with(named, &files).tried.len(), 1);
+        assert_eq!(run_with(named, &files).findings.len(), 1);
     }
 }
 
@@ -176,10 +186,18 @@ fn the_advice_is_about_the_cause_rather_than_the_loader_that_found_nothing() {
 }
 
 #[test]
+fn only_an_app_is_told_to_edit_its_manifest() {
+    let run = run(&[("/vendor/$LIB/libOpenCL.so", Err(Refused))]);
+    let [in_app, in_termux] = [true, false].map(|in_app| advice::next_step_in(&run.findings, in_app));
+    assert!(in_app.contains("manifest") && !in_app.contains("libvndksupport"), "{in_app}");
+    assert!(!in_termux.contains("manifest"), "{in_termux}");
+}
+
+#[test]
 fn the_manifest_declares_every_android_name() {
     let manifest = include_str!("../../../packaging/android/AndroidManifest.xml");
     let names = CANDIDATES.iter().map(|candidate| candidate.name).filter(|name| name.ends_with(".so"));
-    for name in names.chain(["libvndksupport.so"]) {
+    for name in names {
         let line = format!(r#"<uses-native-library android:name="{name}" android:required="false" />"#);
         assert!(manifest.contains(&line), "{name}");
     }

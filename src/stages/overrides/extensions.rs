@@ -1,12 +1,11 @@
 //! Extension lists, edited so that they name only what works.
 
-use crate::api::Version;
 pub use crate::api::extensions::Edits;
 use crate::api::info::NamedVersion;
+use crate::api::*;
 use crate::dispatch::Chain;
 use crate::driver::DriverPlatform;
 use crate::settings::DeviceSettings;
-use crate::wrap::UNTRANSLATED_EXTENSIONS;
 
 impl Edits {
     pub fn are_needed(platform: &DriverPlatform, wrapped: bool) -> bool {
@@ -14,12 +13,8 @@ impl Edits {
     }
 
     pub fn for_devices(chain: &Chain, settings: &'static DeviceSettings) -> Self {
-        let mut hidden: Vec<_> = settings.hide_extensions.iter().map(String::as_str).collect();
-        if chain.wrapped {
-            hidden.extend(UNTRANSLATED_EXTENSIONS);
-            hidden.push("cl_khr_icd_unloadable");
-        }
-        Self { hidden, added: Vec::new() }
+        let hidden = settings.hide_extensions.iter().map(String::as_str).collect();
+        Self { hidden, only_wrappable: chain.wrapped, added: Vec::new() }
     }
 
     pub fn for_platform(chain: &Chain) -> Self {
@@ -30,5 +25,21 @@ impl Edits {
             edits.added.push(NamedVersion::new("cl_khr_icd", Version::new(1, 0)));
         }
         edits
+    }
+}
+
+/// Tells the log which of a platform's extensions are lost by wrapping its handles.
+pub fn report_unwrappable(platform: &DriverPlatform) {
+    if !log::log_enabled!(log::Level::Info) {
+        return;
+    }
+    for device in platform.devices(CL_DEVICE_TYPE_ALL) {
+        // SAFETY: the device is this driver's.
+        let listed = info::text(unsafe { platform.table.device_info(device, CL_DEVICE_EXTENSIONS) });
+        for name in
+            listed.unwrap_or_default().split_whitespace().filter(|name| !is_wrappable(name.as_bytes()))
+        {
+            log::info!("{name:?} is hidden: it is not known to work while handles are wrapped");
+        }
     }
 }

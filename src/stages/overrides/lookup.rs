@@ -4,16 +4,24 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
 use crate::api::*;
-use crate::dispatch::Chain;
 use crate::dispatch::route::chain_of;
+use crate::dispatch::{Chain, note_unknown_function};
 
 /// What a chain hands out under `name`, given what the driver hands out.
 pub fn function_for(chain: &Chain, name: &CStr, drivers: Option<Function>) -> Option<Function> {
     let Some(entry) = Entry::named(name) else {
-        // A function that we do not know would be given our wrappers.
-        return drivers.filter(|_| !chain.wrapped);
+        // A function that we do not know would be given our wrappers. Those of cl_khr_icd take only a platform.
+        let unknown = drivers.filter(|_| !chain.wrapped)?;
+        if !name.to_bytes().starts_with(b"clIcd") {
+            note_unknown_function();
+        }
+        return Some(unknown);
     };
     let ours = chain.top()[entry];
+    // An ICD's applications are used to a loader, which hands out every extension function that has a slot.
+    if entry.is_extension() && entry.slot_since().is_some() && chain.platform.dispatch_table.is_some() {
+        return Some(drivers.filter(|_| ours == chain.driver[entry] && !chain.wrapped).unwrap_or(ours));
+    }
     if ours == chain.driver[entry] {
         return drivers.filter(|_| !chain.wrapped);
     }
@@ -29,6 +37,5 @@ pub unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(
     let (Ok(chain), Some(name)) = (unsafe { (chain_of(platform), c_string(name)) }) else {
         return ptr::null_mut();
     };
-    function_for(chain, name, chain.platform.extension_function(name))
-        .map_or(ptr::null_mut(), Function::address)
+    function_for(chain, name, chain.platform.function(name)).map_or(ptr::null_mut(), Function::address)
 }

@@ -32,6 +32,9 @@ pub fn install(table: &mut Table, platform: &DriverPlatform, wrapped: bool) {
     {
         table.clGetDeviceInfo = clGetDeviceInfo;
     }
+    if wrapped {
+        extensions::report_unwrappable(platform);
+    }
     policy::install(table, platform);
 }
 

@@ -48,7 +48,14 @@ fn source(name: &str) -> PathBuf {
 
 /// `tests/programs/NAME.c` as a shared object, such as a layer.
 pub fn shared_object(name: &str) -> PathBuf {
-    build(&format!("lib{name}.so"), |command, _| _ = command.args(["-shared", "-fPIC"]).arg(source(name)))
+    linked_object(name, name, &[])
+}
+
+/// The same as `libOUTPUT.so`, with more arguments for the linker.
+pub fn linked_object(name: &str, output: &str, arguments: &[&str]) -> PathBuf {
+    build(&format!("lib{output}.so"), |command, _| {
+        _ = command.args(["-shared", "-fPIC"]).arg(source(name)).args(arguments)
+    })
 }
 
 /// `tests/programs/NAME.c`, reaching OpenCL as programs do in that deployment.

@@ -12,7 +12,7 @@ mod outcome;
 mod sandbox;
 
 pub use artifacts::{POCL, RUSTICL, client, driver, library, ocl_icd, root};
-pub use compile::shared_object;
+pub use compile::{linked_object, shared_object};
 pub use outcome::Outcome;
 pub use sandbox::{Deployment, Sandbox};
 

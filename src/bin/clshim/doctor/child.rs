@@ -4,13 +4,16 @@ use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{self, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clshim::driver::Rejection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+/// How often the parent looks whether a silent child is still alive.
+const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// The parent's end. Dropping it ends the child.
 pub struct Child {
@@ -22,6 +25,7 @@ impl Child {
     /// Drivers print what they like, so reports travel on a socket in the place of stdin.
     pub fn start(mut command: Command, show_output: bool) -> Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(LOOK_EVERY))?;
         let output = || if show_output { io::stderr().into() } else { Stdio::null() };
         let process = command.stdin(OwnedFd::from(theirs)).stdout(output()).stderr(output()).spawn();
         let process = process.with_context(|| format!("cannot start {}", command.get_program().display()))?;
@@ -30,16 +34,18 @@ impl Child {
 
     /// The next report, or how the child failed to make it.
     pub fn next<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, Rejection> {
-        let mut line = String::new();
-        let read = self
-            .reports
-            .get_ref()
-            .set_read_timeout(Some(limit))
-            .and_then(|()| self.reports.read_line(&mut line));
-        if read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
-            return Err(Rejection::Hung);
+        let (start, mut line) = (Instant::now(), Vec::new());
+        // A process that the driver has forked keeps the socket open, so silence may also mean a crash.
+        loop {
+            let has_ended = !matches!(self.process.try_wait(), Ok(None));
+            let read = self.reports.read_until(b'\n', &mut line);
+            if has_ended || !read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+                return serde_json::from_slice(&line).map_err(|_| Rejection::Crashed(self.end()));
+            }
+            if start.elapsed() > limit {
+                return Err(Rejection::Hung);
+            }
         }
-        serde_json::from_str(&line).map_err(|_| Rejection::Crashed(self.end()))
     }
 
     /// A process that is already dying keeps its own status.

@@ -1,7 +1,7 @@
 //! What is wrong with a driver that works, and what clshim does about it.
 
 use clshim::api::{Entry, Version};
-use clshim::driver::{Driver, DriverPlatform};
+use clshim::driver::{Driver, DriverPlatform, Origin};
 use clshim::loader::chain_for;
 use clshim::stages::program::is_clspv;
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,8 @@ impl Fault {
 
 pub fn of(driver: &'static Driver, through_sphal: bool) -> Vec<Fault> {
     let undispatchable = driver.platforms.iter().any(|platform| platform.dispatch_table.is_none());
-    let has_icd_entry = driver.library.icd_function(c"clIcdGetPlatformIDsKHR").is_some();
+    let is_plain = driver.origin == Origin::PlainEntry;
+    let has_icd_entry = is_plain && driver.library.icd_function(c"clIcdGetPlatformIDsKHR").is_some();
     let by_plain_entry = "clshim asks clGetPlatformIDs instead.";
     let faults = [
         (through_sphal, "It is in the vendor's linker namespace.", "clshim loads it there, through sphal."),
@@ -34,11 +35,11 @@ pub fn of(driver: &'static Driver, through_sphal: bool) -> Vec<Fault> {
             "Its functions are behind the Pixel protocol.",
             "clshim fetches them with loadOpenCLPointer.",
         ),
-        (!has_icd_entry, "It has no ICD entry.", by_plain_entry),
-        (has_icd_entry && !driver.icd_entry_works, "Its ICD entry reports no platforms.", by_plain_entry),
+        (is_plain && !has_icd_entry, "It has no ICD entry.", by_plain_entry),
+        (has_icd_entry, "Its ICD entry reports no platforms.", by_plain_entry),
         (undispatchable, "ICD loaders cannot use its handles.", "clshim wraps them for the loader."),
         (
-            !undispatchable && !driver.conforms(),
+            !undispatchable && !driver.declares_icd(),
             "It does not declare cl_khr_icd as loaders demand.",
             "clshim declares it.",
         ),

@@ -40,11 +40,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let report = examine(&mut Probes::new(Duration::from_secs(args.timeout.into()), args.verbose)?);
-    output::print(&if args.json {
-        serde_json::to_string_pretty(&report)? + "\n"
-    } else {
-        text::render(&report, args.verbose)
-    })?;
+    output::print(&if args.json { output::json(&report)? } else { text::render(&report, args.verbose) })?;
     Ok(if report.usable { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

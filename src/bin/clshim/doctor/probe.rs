@@ -10,12 +10,13 @@ use anyhow::Result;
 use clshim::driver::registry::ThisProcess;
 use clshim::driver::search::{Location, Machine, Source};
 use clshim::driver::{Description, Rejection};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::{Deserialize, Serialize};
 
 use super::child::{Child, Parent};
 use super::faults::{self, Fault};
 use super::kernel::Application;
-use crate::installation;
+use crate::{installation, output};
 
 /// A kernel's first build takes several times as long as a driver's start.
 const KERNEL_TIME_FACTOR: u32 = 6;
@@ -45,8 +46,12 @@ pub enum Job {
 /// A driver that has a platform.
 #[derive(Serialize, Deserialize)]
 pub struct Started {
+    /// The file that holds its code.
     pub path: String,
-    pub conforms: bool,
+    /// The maker's loader that led to it.
+    pub loader: Option<String>,
+    /// Whether an ICD loader can use it without help.
+    pub suits_loaders: bool,
     pub devices: Vec<Description>,
     pub faults: Vec<Fault>,
 }
@@ -64,8 +69,9 @@ pub fn run(job: Job) -> Result<ExitCode> {
             let source = if searched { Source::Search } else { Source::Setting };
             let location = Location { file, sphal };
             parent.report(&ThisProcess::default().open(&location, source).map(|driver| Started {
-                path: driver.library.path().display().to_string(),
-                conforms: driver.conforms(),
+                path: driver.platforms[0].library.path().display().to_string(),
+                loader: driver.platforms[0].loader.as_ref().map(|loader| loader.path().display().to_string()),
+                suits_loaders: driver.suits_loaders(&location),
                 devices: driver.devices(),
                 faults: faults::of(driver, sphal),
             }))?;
@@ -89,11 +95,24 @@ pub struct Probes {
     library: PathBuf,
     limit: Duration,
     show_output: bool,
+    /// For the looks that open nothing.
+    here: ThisProcess,
+    progress: ProgressBar,
 }
 
 impl Probes {
     pub fn new(limit: Duration, show_output: bool) -> Result<Self> {
-        Ok(Self { command: installation::command()?, library: installation::library()?, limit, show_output })
+        let (command, library) = (installation::command()?, installation::library()?);
+        // It draws only on a terminal, where it would garble what drivers print.
+        let progress = if show_output { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+        let style = ProgressStyle::with_template("{spinner} {wide_msg}")?.tick_chars("|/-\\ ");
+        let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
+        Ok(Self { command, library, limit, show_output, here: ThisProcess::default(), progress })
+    }
+
+    fn announce(&self, step: &str, file: &Path) {
+        self.progress.set_message(format!("{step} {}", output::shown(file.file_name().unwrap_or_default())));
+        self.progress.enable_steady_tick(Duration::from_millis(100));
     }
 
     fn start(&self, job: &[&str], file: &Path, environment: &[(&str, &OsStr)]) -> Result<Child, Rejection> {
@@ -103,6 +122,7 @@ impl Probes {
     }
 
     fn devices_through(&self, library: &Path) -> Devices {
+        self.announce("Listing devices through", library);
         self.start(&["application"], library, &[])?.next(self.limit)?
     }
 
@@ -116,6 +136,7 @@ impl Probes {
 
     /// Runs the test kernel through the library, on each device of one driver.
     pub fn test_kernel(&self, location: &Location, devices: usize) -> Vec<KernelTest> {
+        self.announce("Running a kernel on", &location.file);
         let mut tests = Vec::new();
         // A child that fails is asked no more: its late answer would be taken for the next device's.
         let mut test_each = || {
@@ -150,7 +171,12 @@ fn only(driver: &Path) -> Vec<(&str, &OsStr)> {
 impl Machine for Probes {
     type Driver = Started;
 
+    fn may_have(&mut self, location: &Location) -> bool {
+        self.here.may_have(location)
+    }
+
     fn open(&mut self, location: &Location, source: Source) -> Result<Started, Rejection> {
+        self.announce("Trying", &location.file);
         let mut job = vec!["driver"];
         job.extend(location.sphal.then_some("--sphal"));
         job.extend((source == Source::Search).then_some("--searched"));
@@ -162,6 +188,6 @@ impl Machine for Probes {
     }
 
     fn subfolders(&self, folder: &Path) -> Vec<PathBuf> {
-        ThisProcess::default().subfolders(folder)
+        self.here.subfolders(folder)
     }
 }

@@ -29,6 +29,8 @@ pub struct Candidate {
     pub failed_attempts: Vec<Attempt>,
     /// The file that holds the code of a driver that works.
     pub path: Option<String>,
+    /// The maker's loader that led to that file.
+    pub loader: Option<String>,
     pub devices: Vec<Device>,
     pub faults: Vec<Fault>,
     /// Whether a `.icd` file names it and it keeps the ICD rules.
@@ -58,6 +60,7 @@ pub struct Device {
     pub gpu_vendor: Option<String>,
     /// Such as `Adreno 830`, which the name may leave out.
     pub adreno: Option<String>,
+    /// This and the next two are what the backend policy says for ggml, not a verdict on the driver.
     pub backend: String,
     pub load_opencl: bool,
     pub unload_vulkan: bool,
@@ -92,6 +95,7 @@ impl Candidate {
             },
             failed_attempts: finding.rejections.iter().map(rejected).collect(),
             path: None,
+            loader: None,
             devices: Vec::new(),
             faults: Vec::new(),
             works_alone: false,
@@ -102,13 +106,18 @@ impl Candidate {
             let tests = probes.test_kernel(location, driver.devices.len());
             candidate.devices = driver.devices.iter().cloned().zip(tests).map(Device::new).collect();
             candidate.path = Some(driver.path.clone());
-            candidate.works_alone = driver.conforms && finding.source == Source::Vendor;
+            candidate.loader = driver.loader.clone();
+            candidate.works_alone = driver.suits_loaders && finding.source == Source::Vendor;
             if finding.source == Source::Search {
                 candidate.faults.push(Fault::new("No .icd file names it.", "clshim searches for it."));
             }
             candidate.faults.extend(driver.faults.iter().cloned());
         }
         candidate
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
     }
 
     pub fn runs_kernels(&self) -> bool {

@@ -34,12 +34,16 @@ impl Page {
             Source::Vendor => " (.icd)",
             Source::Search => "",
         };
-        let name = candidate.name.rsplit('/').next().unwrap_or_default();
+        let name = candidate.file_name();
         self.say("  ", format!("{name}{source}"));
         if verbose {
             candidate.failed_attempts.iter().for_each(|attempt| self.attempt(attempt, Some(&attempt.file)));
         }
         if !(verbose && candidate.failed_attempts.contains(&candidate.attempt)) {
+            if let Some(loader) = &candidate.loader {
+                self.say("    ", loader);
+                self.say("    ", "is a loader for");
+            }
             let file = candidate.path.as_ref().unwrap_or(&candidate.attempt.file);
             self.attempt(&candidate.attempt, Some(file).filter(|file| *file != name));
         }
@@ -63,7 +67,7 @@ impl Page {
         self.say("  Version: ", &device.description.version);
         self.say("  Driver:  ", &device.description.driver_version);
         self.say("  Kernel:  ", device.kernel_error.as_deref().unwrap_or("ran, with the right result"));
-        self.say("  Backend: ", format!("{} is recommended", device.backend));
+        self.say("  ggml:    ", format!("{}, by the policy of whisper.cpp's packagers", device.backend));
     }
 }
 

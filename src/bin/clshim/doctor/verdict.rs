@@ -48,12 +48,19 @@ pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probe
         return Err(search::HIDDEN_BY_POLICY.into());
     }
     let unaided = probes.devices_through_system_loader().unwrap_or_default();
+    let unserved = in_use.iter().filter(|candidate| candidate.works_alone).map(Candidate::file_name);
+    let unserved = Vec::from_iter(unserved).join(" or ");
     let advice = if !devices.iter().all(|device| unaided.contains(device)) {
         "Start your program through clshim"
-    } else if in_use.iter().any(is_our_icd_file) {
+    } else if !in_use.iter().any(is_our_icd_file) {
+        "Programs find OpenCL by themselves. To add clshim's repairs and cache"
+    } else if unserved.is_empty() {
         "clshim is registered, and programs that use the system's loader find OpenCL. For any other"
     } else {
-        "Programs find OpenCL by themselves. To add clshim's repairs and cache"
+        &format!(
+            "clshim is registered, but does not serve {unserved}: the loader goes straight to a driver that has its \
+             own .icd file. To add clshim's repairs and cache"
+        )
     };
     Ok(format!("{advice}: clshim run -- PROGRAM"))
 }

@@ -34,7 +34,7 @@ pub fn install(table: &mut Table) {
 
 /// Answers any query of a platform or a device, adding the extension to those that list extensions.
 fn answer(name: u32, driver: impl Query, reply: Reply) -> Result<cl_int, cl_int> {
-    let edits = || Edits { hidden: Vec::new(), added: vec![NamedVersion::new(NAME, REVISION)] };
+    let edits = || Edits { added: vec![NamedVersion::new(NAME, REVISION)], ..Edits::default() };
     Ok(match name {
         CL_PLATFORM_EXTENSIONS | CL_DEVICE_EXTENSIONS => reply.text(edits().text(&info::bytes(driver)?)),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION | CL_DEVICE_EXTENSIONS_WITH_VERSION => {
