@@ -14,6 +14,8 @@ pub mod includes;
 
 pub mod quirks;
 
+pub mod cache;
+
 pub mod settings;
 
 pub mod driver;

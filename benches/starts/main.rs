@@ -1,4 +1,4 @@
-//! From source to first result, on a first start and on later ones, beside ocl-icd in the same run.
+//! From source to results, on a first start and on later ones, beside ocl-icd in the same run.
 //!
 //! It needs no compiler at run time, so this program and `libclshim.so` can be carried to another machine.
 //!
@@ -7,149 +7,130 @@
 //! BENCH_LIBRARY                libclshim.so, by default the one beside this program
 //! BENCH_OCL_ICD                ocl-icd, by default libOpenCL.so.1
 //! BENCH_ROUNDS                 how many first starts to take the best of, by default 3
+//! BENCH_PROGRAMS               how many programs the applications build, by default "1 40 400"
+//! BENCH_OWN_CACHE              the states of the driver's own cache for many programs, by default "on"
 //! ```
 
+mod ggml;
+mod home;
 mod worker;
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Instant;
-use std::{env, fs};
 
-use tempfile::TempDir;
+use home::{Home, downloads, intel, library, output};
+use worker::Application;
 
 const OWN_CACHE_OFF: [(&str, &str); 3] =
     [("POCL_KERNEL_CACHE", "0"), ("MESA_SHADER_CACHE_DISABLE", "true"), ("CUDA_CACHE_DISABLE", "1")];
 
-/// The cache settles within three later starts whether an entry is worth using.
-const SETTLING_STARTS: usize = 3;
 const LATER_STARTS: usize = 5;
 
-fn downloads() -> PathBuf {
-    let home = || Path::new(&env::var_os("HOME").unwrap_or_default()).join(".cache");
-    env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("clshim-dev")
+fn setting(name: &str, default: &str) -> Vec<String> {
+    env::var(name).unwrap_or(default.into()).split_whitespace().map(Into::into).collect()
 }
 
-fn intel() -> PathBuf {
-    downloads().join("intel/lib/intel-ocl-cpu/libintelocl.so")
+fn ocl_icd() -> PathBuf {
+    setting("BENCH_OCL_ICD", "libOpenCL.so.1").concat().into()
 }
 
-fn library() -> PathBuf {
-    let beside = || env::current_exe().unwrap().with_file_name("libclshim.so");
-    env::var_os("BENCH_LIBRARY").map_or_else(beside, PathBuf::from).canonicalize().expect("libclshim.so")
+/// Milliseconds, and peak MiB.
+fn start(home: &Home, loader: &Path, application: Application, own_cache: bool) -> [f64; 2] {
+    let mut command = home.command(&env::current_exe().unwrap());
+    command.arg("--worker").arg(loader).args(application.to_args());
+    let printed = output(command.envs(OWN_CACHE_OFF.into_iter().filter(|_| !own_cache)));
+    let figures: Vec<_> = printed.split_whitespace().map(|figure| figure.parse().unwrap()).collect();
+    [figures[0], figures[1]]
 }
 
-/// A home of its own, so that every cache starts empty, with one vendor file.
-struct Home {
-    folder: TempDir,
-    driver: PathBuf,
-}
-
-impl Home {
-    fn new(driver: &Path, vendor: &Path) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("vendor.icd"), format!("{}\n", vendor.display())).unwrap();
-        Self { folder, driver: driver.into() }
-    }
-
-    fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
-        command.envs(["HOME", "XDG_CACHE_HOME", "OCL_ICD_VENDORS"].map(|name| (name, self.folder.path())));
-        command.env_remove("OCL_ICD_FILENAMES").env_remove("CUDA_CACHE_PATH");
-        command.env("CLSHIM_DRIVER", &self.driver).env("RUSTICL_ENABLE", "llvmpipe");
-        if self.driver == intel() {
-            // It shows no platform once the system's older C++ library is loaded.
-            command.env("LD_PRELOAD", downloads().join("intel/lib/libstdc++.so.6"));
-        }
-        command
-    }
-}
-
-fn output(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).into()
-}
-
-/// Milliseconds, each the best seen.
-#[derive(Clone, Copy)]
-struct Best {
-    first: f64,
-    fetch: f64,
-    later: f64,
-}
-
-fn compare(driver: &Path, kernel: &str, own_cache: bool) {
-    let ocl_icd = env::var_os("BENCH_OCL_ICD").map_or_else(|| "libOpenCL.so.1".into(), PathBuf::from);
-    let library = library();
+/// One program: the best first, second and later start. On PoCL the second is the one that fetches.
+fn one_program(driver: &Path, kernels: usize, own_cache: bool) {
+    let (ocl_icd, library) = (ocl_icd(), library());
     // The loader, and what its vendor file names.
     let ways =
         [("ocl-icd", &ocl_icd, driver), ("clshim", &library, driver), ("as its ICD", &ocl_icd, &library)];
-    let mut best = [Best { first: f64::MAX, fetch: f64::MAX, later: f64::MAX }; 3];
-    let rounds = env::var("BENCH_ROUNDS").map_or(3, |rounds| rounds.parse().unwrap());
+    let application = Application { programs: 1, kernels, makes_all: false };
+    let mut best = [[f64::MAX; 3]; 3];
+    let rounds = setting("BENCH_ROUNDS", "3").concat().parse().unwrap();
     for round in 1..=rounds {
         let homes = ways.map(|(_, _, vendor)| Home::new(driver, vendor));
-        let starts = if round == rounds { 1 + SETTLING_STARTS + LATER_STARTS } else { 1 };
         // The ways take turns, so that a busy moment does not fall on one alone.
-        for (start, way) in (0..starts).flat_map(|start| (0..ways.len()).map(move |way| (start, way))) {
-            let mut command = homes[way].command(&env::current_exe().unwrap());
-            command
-                .args(["--worker", kernel])
-                .arg(ways[way].1)
-                .envs(OWN_CACHE_OFF.into_iter().filter(|_| !own_cache));
-            let figures: Vec<f64> =
-                output(&mut command).split_whitespace().map(|time| time.parse().unwrap()).collect();
-            let best = &mut best[way];
-            if start == 0 {
-                (best.first, best.fetch) = (best.first.min(figures[0]), best.fetch.min(figures[1]));
-            } else if start > SETTLING_STARTS {
-                best.later = best.later.min(figures[0]);
+        for number in 0..if round == rounds { 2 + LATER_STARTS } else { 1 } {
+            for (way, home) in homes.iter().enumerate() {
+                let best = &mut best[way][number.min(2)];
+                *best = best.min(start(home, ways[way].1, application, own_cache)[0]);
             }
         }
     }
-    for ((name, ..), Best { first, fetch, later }) in ways.iter().zip(best) {
-        let (cost, gain) = (first / best[0].first, best[0].later / later);
-        let own = if own_cache { "on" } else { "off" };
+    for ((name, ..), [first, second, later]) in ways.iter().zip(best) {
+        let (cost, gain, own) =
+            (first / best[0][0], best[0][2] / later, if own_cache { "on" } else { "off" });
         println!(
-            "{kernel:8}{own:>9}  {name:12}{first:>10.1} {cost:>5.2}x{fetch:>10.1}{later:>10.2} {gain:>7.1}x"
+            "{kernels:8}{own:>10}  {name:12}{first:>10.1} {cost:>5.2}x{second:>10.1}{later:>10.2} {gain:>7.1}x"
         );
     }
 }
 
-/// ggml starts on Intel's runtime only with clshim's help, so here the peer is clshim with its cache off.
-fn ggml() {
-    println!(
-        "\nSeconds for ggml's test-backend-ops to build its programs on Intel's runtime and run one case"
-    );
-    println!("{:28}{:>10}{:>10}", "", "first", "later");
-    let mut uncached = None;
-    for (name, ours, its_own) in
-        [("no cache", false, false), ("its own cache", false, true), ("clshim's", true, false)]
-    {
-        let home = Home::new(&intel(), &library());
-        let mut command = home.command(&downloads().join("ggml/test-backend-ops"));
-        command.args(["-b", "GPUOpenCL", "-o", "ADD", "-p", r"type=f32,ne=\[1,1,8,1\],nr=\[1,1,1,1\]"]);
-        command.env("CLSHIM_DEVICE_NAME", "Intel CPU").env("CLSHIM_DROP_OPTIONS", "-cl-fast-relaxed-math");
-        command.envs((!ours).then_some(("CLSHIM_CACHE", "off")));
-        command.envs((!its_own).then_some(("GGML_OPENCL_KERNEL_CACHE_DIR", "0")));
-        let mut time = || {
-            let start = Instant::now();
-            assert!(output(&mut command).contains("ADD("), "ggml ran no case");
-            start.elapsed().as_secs_f64()
-        };
-        let first = time();
-        let starts = if ours || its_own { SETTLING_STARTS + LATER_STARTS } else { 1 };
-        let later = (0..starts).map(|_| time()).fold(f64::MAX, f64::min);
-        println!("{name:28}{first:>10.2}{later:>10.2} {:>7.1}x", *uncached.get_or_insert(later) / later);
+/// Many programs of four kernels. Both loaders share the driver's own cache, which is slow to fill.
+fn many_programs(driver: &Path, programs: usize, own_cache: bool) {
+    let home = Home::new(driver, driver);
+    for makes_all in [false, true] {
+        let application = Application { programs, kernels: 4, makes_all };
+        home.clear_our_cache();
+        start(&home, &library(), application, own_cache);
+        let mut best = [[f64::MAX; 2]; 2];
+        for _ in 0..3 {
+            for (best, loader) in best.iter_mut().zip([ocl_icd(), library()]) {
+                let [time, memory] = start(&home, &loader, application, own_cache);
+                *best = [best[0].min(time), best[1].min(memory)];
+            }
+        }
+        let [[theirs, their_memory], [ours, our_memory]] = best;
+        let (own, made) = (if own_cache { "on" } else { "off" }, if makes_all { "all" } else { "used" });
+        let gain = theirs / ours;
+        println!(
+            "{programs:8}{own:>10}{made:>8}{theirs:>10.1}{ours:>10.1}{gain:>8.1}x{their_memory:>12.0}{our_memory:>12.0}"
+        );
+    }
+}
+
+fn on_driver(driver: &Path) {
+    let counts: Vec<usize> =
+        setting("BENCH_PROGRAMS", "1 40 400").iter().map(|count| count.parse().unwrap()).collect();
+    // Intel's runtime has no cache to turn on.
+    let has_own_cache = driver != intel();
+    if counts.contains(&1) {
+        println!("\nMilliseconds from one program's source to its result, on {}", driver.display());
+        println!(
+            "{:>8}{:>10}{:14}{:>17}{:>10}{:>19}",
+            "kernels", "own cache", "", "first start", "second", "later start"
+        );
+        for own_cache in [false, true].into_iter().filter(|&on| has_own_cache || !on) {
+            [1, 25].into_iter().for_each(|kernels| one_program(driver, kernels, own_cache));
+        }
+    }
+    let many: Vec<_> = counts.into_iter().filter(|&count| count > 1).collect();
+    if has_own_cache && !many.is_empty() {
+        println!(
+            "\nA later start that uses a tenth of its programs, in milliseconds and peak MiB, on {}",
+            driver.display()
+        );
+        println!(
+            "{:>8}{:>10}{:>8}{:>10}{:>10}{:>9}{:>12}{:>12}",
+            "programs", "own cache", "made", "ocl-icd", "clshim", "", "ocl-icd MiB", "clshim MiB"
+        );
+        for own_cache in setting("BENCH_OWN_CACHE", "on") {
+            many.iter().for_each(|&programs| many_programs(driver, programs, own_cache == "on"));
+        }
     }
 }
 
 fn main() {
     let args: Vec<_> = env::args().skip(1).filter(|arg| arg != "--bench").collect();
-    if let [flag, kernel, loader] = &args[..]
+    if let [flag, loader, programs, kernels, makes_all] = &args[..]
         && flag == "--worker"
     {
-        return worker::run(kernel, loader);
+        return Application::from_args([programs, kernels, makes_all]).run(loader);
     }
     let mut subjects: Vec<_> = args.iter().map(PathBuf::from).collect();
     if subjects.is_empty() {
@@ -167,17 +148,9 @@ fn main() {
                 missing.display()
             );
         } else if is_ggml {
-            ggml();
+            ggml::compare();
         } else {
-            println!("\nMilliseconds from source to first result on {}", subject.display());
-            println!(
-                "{:8}{:>9}  {:12}{:>17}{:>10}{:>19}",
-                "", "own cache", "", "first start", "fetch", "later start"
-            );
-            // Intel's runtime has no cache to turn on.
-            for own_cache in [false, true].into_iter().filter(|&on| !(on && subject == intel())) {
-                worker::KERNELS.iter().for_each(|kernel| compare(&subject, kernel, own_cache));
-            }
+            on_driver(&subject);
         }
     }
 }

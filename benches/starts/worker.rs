@@ -1,14 +1,11 @@
-//! One start of an application: builds a program, runs it, and checks the result.
+//! One start of an application: builds programs, runs some, and checks the results.
 
-use std::ffi::c_void;
+use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clshim::api::*;
 use libloading::Library;
-
-pub const KERNELS: [&str; 2] = ["matmul", "large"];
 
 const SIZE: usize = 32;
 
@@ -27,73 +24,117 @@ kernel void NAME(global const float *a, global float *c) {
     c[row * SIZE + column] = RESULT;
 }";
 
-/// The large program has 24 more kernels, each with an activation of its own.
-fn source(kernel: &str) -> String {
-    let variant = |name: &str, result: &str| MATMUL.replace("NAME", name).replace("RESULT", result);
-    let functions = ["tanh", "exp", "erf", "log1p", "sin", "cbrt"]
-        .iter()
-        .cycle()
-        .take(if kernel == "large" { 24 } else { 0 });
-    let others =
-        functions.enumerate().map(|(n, f)| variant(&format!("{f}_{n}"), &format!("{f}(sum / {n}.5f)")));
-    others.chain([variant("matmul", "sum")]).collect()
+/// The application runs one kernel of every tenth program.
+#[derive(Clone, Copy)]
+pub struct Application {
+    pub programs: usize,
+    /// In each program.
+    pub kernels: usize,
+    /// Whether it makes every kernel at the start, as ggml does, or only those that it runs.
+    pub makes_all: bool,
 }
 
-/// Prints the milliseconds to the result, and those that the next wait then takes: clshim fetches binaries there.
-pub fn run(kernel: &str, loader: &str) {
-    let source = source(kernel);
-    let (mut input, mut result) = ([2.0_f32; SIZE * SIZE], [0.0_f32; SIZE * SIZE]);
-    // SAFETY: each function gets its own slot and the arguments that the specification asks for.
-    unsafe {
-        let loader = Box::leak(Box::new(Library::new(loader).unwrap()));
-        let mut cl = Table::missing();
-        for &entry in Entry::ALL {
-            if let Ok(symbol) = loader.get::<*mut c_void>(entry.name()) {
-                cl.set(entry, Function::new(*symbol).unwrap());
-            }
-        }
-        let platform =
-            info::handles(|room, out, count| (cl.clGetPlatformIDs)(room, out, count)).expect("a platform")[0];
-        let device = cl.devices(platform, CL_DEVICE_TYPE_ALL)[0];
-        let context =
-            created(|error| (cl.clCreateContext)(null(), 1, &device, None, null_mut(), error)).unwrap();
-        let queue = created(|error| (cl.clCreateCommandQueue)(context, device, 0, error)).unwrap();
-        let (bytes, data) = (size_of_val(&input), input.as_mut_ptr().cast());
-        let buffer = || {
-            created(|error| (cl.clCreateBuffer)(context, CL_MEM_COPY_HOST_PTR, bytes, data, error)).unwrap()
-        };
-        let buffers = [buffer(), buffer()];
-
-        let start = Instant::now();
-        let (text, length, options) = (source.as_ptr().cast(), source.len(), format!("-DSIZE={SIZE}\0"));
-        let program =
-            created(|error| (cl.clCreateProgramWithSource)(context, 1, &text, &length, error)).unwrap();
-        check((cl.clBuildProgram)(program, 0, null(), options.as_ptr().cast(), None, null_mut())).unwrap();
-        let kernel = created(|error| (cl.clCreateKernel)(program, c"matmul".as_ptr(), error)).unwrap();
-        for (index, buffer) in (0..).zip(&buffers) {
-            check((cl.clSetKernelArg)(kernel, index, size_of::<Mem>(), (&raw const *buffer).cast())).unwrap();
-        }
-        let (global, local) = ([SIZE; 2], [8; 2]);
-        let launch = cl.clEnqueueNDRangeKernel;
-        check(launch(queue, kernel, 2, null(), global.as_ptr(), local.as_ptr(), 0, null(), null_mut()))
-            .unwrap();
-        let (mut read, into) = (Event::NULL, result.as_mut_ptr().cast());
-        check((cl.clEnqueueReadBuffer)(queue, buffers[1], 0, 0, bytes, into, 0, null(), &raw mut read))
-            .unwrap();
-        check((cl.clFlush)(queue)).unwrap();
-        // Polling keeps the fetch out of this figure.
-        let state = |room, value, size| {
-            (cl.clGetEventInfo)(read, CL_EVENT_COMMAND_EXECUTION_STATUS, room, value, size)
-        };
-        while info::value::<i32>(state).unwrap() > CL_COMPLETE {
-            thread::sleep(Duration::from_micros(20));
-        }
-        let to_result = start.elapsed();
-        check((cl.clFinish)(queue)).unwrap();
-        println!("{} {}", to_result.as_secs_f64() * 1e3, (start.elapsed() - to_result).as_secs_f64() * 1e3);
-
-        (cl.clReleaseKernel)(kernel);
-        (cl.clReleaseProgram)(program);
+impl Application {
+    pub fn to_args(self) -> [String; 3] {
+        [self.programs.to_string(), self.kernels.to_string(), self.makes_all.to_string()]
     }
-    assert_eq!(result, [4.0 * SIZE as f32; SIZE * SIZE]);
+
+    pub fn from_args([programs, kernels, makes_all]: [&str; 3]) -> Self {
+        Self {
+            programs: programs.parse().unwrap(),
+            kernels: kernels.parse().unwrap(),
+            makes_all: makes_all.parse().unwrap(),
+        }
+    }
+
+    /// The first kernel adds the program's number to the product. Each of the others has an activation of its own.
+    fn source(self, number: usize) -> String {
+        let variant = |(place, result): (usize, String)| {
+            MATMUL.replace("NAME", &format!("k{place}")).replace("RESULT", &result)
+        };
+        let functions = ["tanh", "exp", "erf", "log1p", "sin", "cbrt"].iter().cycle().skip(number);
+        let others =
+            functions.zip(1..self.kernels).map(|(function, place)| format!("{function}(sum / {place}.5f)"));
+        [format!("sum + {number}")].into_iter().chain(others).enumerate().map(variant).collect()
+    }
+
+    /// Prints the milliseconds from the first source to the last result, and the process's peak memory in MiB.
+    pub fn run(self, loader: &str) {
+        let sources: Vec<_> = (0..self.programs).map(|number| self.source(number)).collect();
+        let (mut input, options) = ([2.0_f32; SIZE * SIZE], CString::new(format!("-DSIZE={SIZE}")).unwrap());
+        // SAFETY: each function gets its own slot and the arguments that the specification asks for.
+        unsafe {
+            let loader = Box::leak(Box::new(Library::new(loader).unwrap()));
+            let mut cl = Table::missing();
+            for &entry in Entry::ALL {
+                if let Ok(symbol) = loader.get::<*mut c_void>(entry.name()) {
+                    cl.set(entry, Function::new(*symbol).unwrap());
+                }
+            }
+            let platform = info::handles(|room, out, count| (cl.clGetPlatformIDs)(room, out, count))
+                .expect("a platform")[0];
+            let device = cl.devices(platform, CL_DEVICE_TYPE_ALL)[0];
+            let context =
+                created(|error| (cl.clCreateContext)(null(), 1, &device, None, null_mut(), error)).unwrap();
+            let queue = created(|error| (cl.clCreateCommandQueue)(context, device, 0, error)).unwrap();
+            let (bytes, data) = (size_of_val(&input), input.as_mut_ptr().cast());
+            let buffer = || {
+                created(|error| (cl.clCreateBuffer)(context, CL_MEM_COPY_HOST_PTR, bytes, data, error))
+                    .unwrap()
+            };
+            let buffers = [buffer(), buffer()];
+
+            let start = Instant::now();
+            let mut to_run = Vec::new();
+            for (number, source) in sources.iter().enumerate() {
+                let (text, length, is_used) = (source.as_ptr().cast(), source.len(), number % 10 == 0);
+                let program =
+                    created(|error| (cl.clCreateProgramWithSource)(context, 1, &text, &length, error))
+                        .unwrap();
+                check((cl.clBuildProgram)(program, 0, null(), options.as_ptr(), None, null_mut())).unwrap();
+                for place in 0..if self.makes_all { self.kernels } else { is_used.into() } {
+                    let name = CString::new(format!("k{place}")).unwrap();
+                    let kernel = created(|error| (cl.clCreateKernel)(program, name.as_ptr(), error)).unwrap();
+                    to_run.extend((is_used && place == 0).then_some((number, kernel)));
+                }
+            }
+            for (number, kernel) in to_run {
+                for (index, buffer) in (0..).zip(&buffers) {
+                    check((cl.clSetKernelArg)(kernel, index, size_of::<Mem>(), (&raw const *buffer).cast()))
+                        .unwrap();
+                }
+                let (global, local, mut result) = ([SIZE; 2], [8; 2], [0.0_f32; SIZE * SIZE]);
+                let (launch, read) = (cl.clEnqueueNDRangeKernel, cl.clEnqueueReadBuffer);
+                check(launch(
+                    queue,
+                    kernel,
+                    2,
+                    null(),
+                    global.as_ptr(),
+                    local.as_ptr(),
+                    0,
+                    null(),
+                    null_mut(),
+                ))
+                .unwrap();
+                check(read(
+                    queue,
+                    buffers[1],
+                    1,
+                    0,
+                    bytes,
+                    result.as_mut_ptr().cast(),
+                    0,
+                    null(),
+                    null_mut(),
+                ))
+                .unwrap();
+                assert_eq!(result, [(4 * SIZE + number) as f32; SIZE * SIZE]);
+            }
+            let time = start.elapsed().as_secs_f64() * 1e3;
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
+            println!("{time} {}", usage.ru_maxrss as f64 / 1024.0);
+        }
+    }
 }

@@ -7,11 +7,8 @@ mod hook;
 mod implied;
 pub mod route;
 pub mod shortcuts;
-mod unknown_functions;
 
 pub use chain::{Chain, STAGES, Stage};
 pub(crate) use handle_map::HandleMap;
 pub(crate) use hook::{hook, install};
 pub use shortcuts::{Awake, Standby};
-pub use unknown_functions::has_unknown_function;
-pub(crate) use unknown_functions::note_unknown_function;

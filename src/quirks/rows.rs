@@ -2,7 +2,7 @@
 //!
 //! "Measured" means seen on that driver. Nothing was measured on a phone: those rows rest on what frameworks do there.
 
-use super::{Binaries, Compiler, Quirks};
+use super::row::{Binaries, Compiler, Quirks, Tool};
 use crate::api::*;
 
 /// Variables of the parts that several drivers share.
@@ -41,7 +41,10 @@ pub const ROWS: &[Quirks] = &[
             "clvk.conf",
             "$CLVK_CONFIG_FILE",
         ],
-        tools: &["clspv", "llvm-spirv"],
+        tools: &[
+            Tool { name: "clspv", variable: "CLVK_CLSPV_PATH", setting: "clspv_path" },
+            Tool { name: "llvm-spirv", variable: "CLVK_LLVMSPIRV_BIN", setting: "llvmspirv_bin" },
+        ],
         binaries: Binaries::AfterBuild,
         // Measured: every CLBlast test program crashes at exit.
         tears_down_at_exit: true,

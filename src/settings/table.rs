@@ -85,8 +85,6 @@ settings! {
         "CLSHIM_CONFIG" config: Option<PathBuf>,
         /// How much to say: off, error, warn (the default), info or debug.
         "CLSHIM_LOG" log: Verbosity,
-        /// The folder of the program cache, or `off`.
-        "CLSHIM_CACHE" cache: Cache,
         /// Write a timeline of every call to this file.
         "CLSHIM_TRACE" trace: Option<PathBuf>,
         /// `off` leaves the device's times out of a trace.
@@ -105,8 +103,14 @@ settings! {
         "CLSHIM_DROP_OPTIONS" drop_options: Option<OsString>,
         /// Build options to add to every build.
         "CLSHIM_ADD_OPTIONS" add_options: Option<OsString>,
-        /// A folder for each repaired source, before and after.
+        /// The folder of the program cache, or `off`.
+        "CLSHIM_CACHE" cache: Cache,
+        /// `off` builds every program at once, even one that earlier starts did not use.
+        "CLSHIM_DEFER" defer: Defer,
+        /// A folder that gets every source and its options, before they are built.
         "CLSHIM_DUMP" dump: Option<PathBuf>,
+        /// A folder of files, named as in CLSHIM_DUMP, to build in place of those sources.
+        "CLSHIM_REPLACE" replace: Option<PathBuf>,
         /// `adreno` shows only Adreno GPUs newer than 700.
         "CLSHIM_POLICY" policy: Policy,
         /// A name to report in place of the device's own.

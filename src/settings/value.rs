@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::process::variable;
+use super::process::{app_folder, is_privileged, variable};
 
 /// The type of a setting. `Default` is what an unset, empty or bad one gives.
 pub(super) trait Value: Default {
@@ -41,6 +41,7 @@ macro_rules! choices {
 choices! {
     Wrap { Auto = "auto", Always = "always" }
     Repair { Auto = "auto", All = "all", Off = "off" }
+    Defer { Auto = "auto", Off = "off" }
     Compiler { Auto = "auto", Clspv = "clspv" }
     Switch { On = "on", Off = "off" }
     Policy { All = "all", Adreno = "adreno" }
@@ -53,6 +54,22 @@ pub enum Cache {
     DefaultFolder,
     Folder(PathBuf),
     Off,
+}
+
+impl Cache {
+    /// `None` if the cache is off or has nowhere to be.
+    pub fn location(&self) -> Option<PathBuf> {
+        let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        match self {
+            _ if is_privileged() => None,
+            Self::Off => None,
+            Self::Folder(folder) => std::path::absolute(folder).ok(),
+            Self::DefaultFolder => absolute("XDG_CACHE_HOME")
+                .or_else(|| Some(app_folder()?.join("cache")))
+                .or_else(|| Some(absolute("HOME")?.join(".cache")))
+                .map(|caches| caches.join("clshim")),
+        }
+    }
 }
 
 impl Value for Cache {

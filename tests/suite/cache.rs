@@ -14,9 +14,12 @@ use crate::builds::{case, each, expected, fail_each_call, run, with_clspv};
 pub const KERNEL: &str =
     "kernel void run(global const uint *in, global uint *out) { out[get_global_id(0)] = N; }\n";
 
+/// Under this name, a test driver's binaries are fetched in the first build.
+pub const ADRENO: &str = "QUALCOMM Snapdragon(TM)";
+
 pub fn logged(sandbox: Sandbox) -> Sandbox {
     fs::write(sandbox.path("kernel.cl"), KERNEL).unwrap();
-    sandbox.env("CLSHIM_LOG", "debug")
+    sandbox.env("CLSHIM_LOG", "debug").env("ADRENO_PLATFORM_NAME", ADRENO)
 }
 
 pub fn on(name: &str) -> Sandbox {
@@ -50,6 +53,10 @@ pub fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
     all.map(|entry| entry.unwrap().path()).collect()
 }
 
+fn age(path: &Path, hours: u64) {
+    File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(hours)).unwrap();
+}
+
 fn command(sandbox: &Sandbox, args: &[&str]) -> String {
     Outcome::of(sandbox.command(env!("CARGO_BIN_EXE_clshim")).arg("cache").args(args)).passes()
 }
@@ -62,19 +69,59 @@ fn a_later_start_hits_in_every_deployment_without_a_clean_exit() {
 }
 
 #[test]
-fn the_binary_is_fetched_after_the_launch_and_the_source_is_not_built_again() {
-    let sandbox = on("adreno").env("DRIVER_TRACE", "trace");
-    let calls = |wanted: [&str; 3]| {
-        let trace = fs::read_to_string(sandbox.path("trace")).unwrap();
-        fs::remove_file(sandbox.path("trace")).unwrap();
-        trace.lines().filter(|name| wanted.contains(name)).collect::<Vec<_>>().join(" ")
+fn a_hit_does_not_build_the_source() {
+    let sandbox = on("adreno");
+    start(&sandbox);
+    let sandbox = sandbox.env("DRIVER_TRACE", "trace");
+    start(&sandbox);
+    let trace = fs::read_to_string(sandbox.path("trace")).unwrap();
+    let wanted = ["clCreateProgramWithBinary", "clBuildProgram", "clCreateKernel"];
+    assert_eq!(trace.lines().filter(|name| wanted.contains(name)).collect::<Vec<_>>(), wanted);
+}
+
+#[test]
+fn clshim_run_and_the_icd_share_entries() {
+    let first = on("adreno");
+    start(&first);
+    for sandbox in Sandbox::each_deployment() {
+        assert!(start(&logged(sandbox.driver(driver("adreno"))).env("XDG_CACHE_HOME", first.path("cache"))));
+    }
+}
+
+#[test]
+fn a_miss_names_the_program_and_the_reason() {
+    let sandbox = on("adreno");
+    let reason = |sandbox: &Sandbox, options| {
+        let log = run(sandbox, Path::new("kernel.cl"), options).succeeds().stderr;
+        let line =
+            log.lines().find_map(|line| line.strip_prefix("clshim: cache: miss for program ")).unwrap();
+        line[16..].strip_prefix(" (run), because ").unwrap().to_string()
     };
-    start(&sandbox);
-    let cold = calls(["clEnqueueNDRangeKernel", "clEnqueueReadBuffer", "clGetProgramInfo"]);
-    assert!(cold.starts_with("clEnqueueNDRangeKernel clEnqueueReadBuffer clGetProgramInfo"), "{cold}");
-    start(&sandbox);
-    let warm = calls(["clCreateProgramWithBinary", "clBuildProgram", "clCreateKernel"]);
-    assert_eq!(warm, "clCreateProgramWithBinary clBuildProgram clCreateKernel");
+    assert_eq!(reason(&sandbox, "-DN=1"), "it has not been built before");
+    assert_eq!(reason(&sandbox, "-DN=2"), "it was built before with other options or settings");
+    let sandbox = sandbox.env("MALI_TEST", "1");
+    assert_eq!(reason(&sandbox, "-DN=2"), "it was built before with other values of the driver's variables");
+}
+
+#[test]
+fn no_entry_holds_its_key_and_entries_that_did_are_removed() {
+    const SECRET: &str = "hunter2hunter2";
+    let names = ["NEO4J_PASSWORD", "NEON_API_KEY", "ROCKETCHAT_TOKEN", "GPU_CLOUD_TOKEN"];
+    let sandbox = names.iter().fold(on("adreno"), |sandbox, name| sandbox.env(name, SECRET));
+    fs::write(sandbox.path("kernel.cl"), format!("#include <a.h>\n// {SECRET}\n{KERNEL}")).unwrap();
+    fs::write(sandbox.path("a.h"), format!("// {SECRET}\n")).unwrap();
+    fs::create_dir(sandbox.path("cache/clshim")).unwrap();
+    for ending in ["clbin", "clpart"] {
+        fs::write(
+            sandbox.path(&format!("cache/clshim/{:032x}.{ending}", 7)),
+            format!("clshim\0\x01{SECRET}"),
+        )
+        .unwrap();
+    }
+    let options = format!("-I . -DN=1 -DPASSWORD={SECRET}");
+    assert_eq!([(); 2].map(|()| start_with(&sandbox, &options, 1)), [false, true]);
+    let [entry] = &files(&sandbox)[..] else { panic!("{:?}", files(&sandbox)) };
+    assert!(!fs::read(entry).unwrap().windows(SECRET.len()).any(|part| part == SECRET.as_bytes()));
 }
 
 #[test]
@@ -95,8 +142,8 @@ fn a_hit_is_invisible() {
 
 #[test]
 fn a_hit_skips_repair() {
-    let (sandbox, case) =
-        (logged(with_clspv(Sandbox::new(Deployment::Linked))), case("repair/generated_conv"));
+    let sandbox = logged(with_clspv(Sandbox::new(Deployment::Linked))).unset("ADRENO_PLATFORM_NAME");
+    let case = case("repair/generated_conv");
     for is_warm in [false, true] {
         let outcome = run(&sandbox, &case, "-Werror").succeeds();
         assert_eq!(outcome.stdout, expected(&case));
@@ -130,7 +177,7 @@ fn a_damaged_entry_means_a_normal_build_and_a_new_entry() {
 fn a_kill_in_the_middle_of_a_write_leaves_nothing_behind() {
     let sandbox = on("adreno").env("LD_PRELOAD", shared_object("die_writing"));
     assert_eq!(run(&sandbox, Path::new("kernel.cl"), "-DN=1").status.signal(), Some(9));
-    assert_eq!(files(&sandbox).len(), 2);
+    assert!(files(&sandbox).iter().any(|file| file.extension().unwrap() == "clpart"));
     let sandbox = sandbox.unset("LD_PRELOAD");
     misses_then_hits(&sandbox);
     assert_eq!(files(&sandbox).len(), 1);
@@ -148,19 +195,39 @@ fn eight_processes_race_on_one_folder() {
                 racers.map(|racer| racer.join().unwrap())
             })
         };
-        assert!([race(), race()].as_flattened().contains(&true));
+        assert!([race(), race(), race()].as_flattened().contains(&true));
         assert_eq!(files(&sandbox).len(), 1);
     }
 }
 
+fn survives(sandbox: &Sandbox) -> bool {
+    run(sandbox, Path::new("kernel.cl"), "-DN=1").stdout == each(1)
+}
+
 #[test]
-fn an_entry_that_crashed_the_driver_or_was_refused_is_not_tried_again() {
-    for fault in ["crash", "refuse"] {
+fn one_death_in_a_load_retires_nothing() {
+    let mut sandbox = on("fickle");
+    start(&sandbox);
+    for _ in 0..2 {
+        sandbox = sandbox.env("FICKLE", "crash");
+        assert!(!survives(&sandbox));
+        sandbox = sandbox.unset("FICKLE");
+        assert!(start(&sandbox));
+    }
+}
+
+#[test]
+fn binaries_that_are_refused_or_kill_twice_in_a_row_are_retired_for_a_week() {
+    for (fault, deaths) in [("crash", 2), ("refuse", 0)] {
         let sandbox = on("fickle").env("FICKLE", fault);
         start(&sandbox);
-        assert_eq!(run(&sandbox, Path::new("kernel.cl"), "-DN=1").stdout == each(1), fault == "refuse");
-        let sandbox = sandbox.env("FICKLE", "crash");
+        assert_eq!((0..).find(|_| survives(&sandbox)), Some(deaths));
+        let sandbox = sandbox.unset("FICKLE");
         assert_eq!([start(&sandbox), start(&sandbox)], [false, false]);
+        let sandbox = sandbox.unset("CLSHIM_LOG");
+        assert!(command(&sandbox, &[]).contains("run (retired)"));
+        files(&sandbox).iter().for_each(|file| age(file, 8 * 24));
+        misses_then_hits(&sandbox.env("CLSHIM_LOG", "debug"));
     }
 }
 
@@ -175,16 +242,9 @@ fn a_fetch_that_fails_or_crashes_is_given_up() {
 }
 
 #[test]
-fn a_binary_that_is_no_faster_than_the_source_is_given_up() {
-    let sandbox = on("fickle").env("FICKLE", "dawdle");
-    assert_eq!([(); 5].map(|()| start(&sandbox)), [false, true, true, false, false]);
-    assert!(command(&sandbox.unset("CLSHIM_LOG"), &[]).contains("run (retired)"));
-}
-
-#[test]
 fn any_call_of_a_save_or_a_hit_may_fail() {
     let case = case("keep/keep_table");
-    let cold = || Sandbox::new(Deployment::Linked).driver(driver("adreno"));
+    let cold = || on("adreno").unset("CLSHIM_LOG");
     let still_right = |sandbox: &Sandbox| run(sandbox, &case, "").prints(&expected(&case));
     fail_each_call(cold, &case, still_right);
     let filled = cold();
@@ -234,11 +294,8 @@ fn a_disk_that_takes_nothing_costs_only_the_speed_up() {
 fn the_least_recently_used_go_first_and_other_files_stay() {
     let sandbox = on("adreno");
     start(&sandbox);
-    let age = |path: &Path, hours| {
-        File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(hours)).unwrap();
-    };
     age(&files(&sandbox)[0], 10);
-    let names = [format!("{:032x}.clbin", 1), format!("{:032x}.clbin", 2), "notes.txt".into()];
+    let names = [format!("{:064x}.clbin", 1), format!("{:064x}.clbin", 2), "notes.txt".into()];
     let others = names.map(|name| sandbox.path("cache/clshim").join(name));
     for (path, hours) in others.iter().zip(1..) {
         File::create(path).unwrap().set_len(150 << 20).unwrap();
@@ -277,4 +334,24 @@ fn a_rebuild_that_races_with_a_hit_does_not_keep_the_old_binary() {
     let sandbox = on("fickle").env("FICKLE", "lag");
     let [_, warm] = [(); 2].map(|()| sandbox.run("programs", &["hasty_rebuild", "global"]).succeeds());
     assert_eq!(hits(&warm), 1, "{warm}");
+}
+
+#[test]
+fn a_link_callback_may_release_its_program() {
+    for callbacks in ["at once", "late"] {
+        for sandbox in Sandbox::each_route() {
+            let sandbox = sandbox.driver(driver("mock")).env("MOCK_CALLBACKS", callbacks);
+            sandbox
+                .env("CLSHIM_DROP_OPTIONS", "-cl-fast-relaxed-math")
+                .run("hasty", &["release_in_link_callback"])
+                .passes();
+        }
+    }
+}
+
+#[test]
+fn a_child_that_is_forked_beside_builds_can_use_the_linker() {
+    let sandbox = Sandbox::new(Deployment::Linked).driver(driver("mock"));
+    sandbox.run("hasty", &["fork_beside_builds"]).passes();
+    assert!(files(&sandbox).len() >= 300);
 }

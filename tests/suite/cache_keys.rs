@@ -119,3 +119,30 @@ fn a_change_of_context_property_misses() {
 fn a_rebuild_that_is_refused_does_not_file_the_old_binary_under_its_options() {
     on("adreno").run("programs", &["refused_rebuild", "global"]).succeeds();
 }
+
+#[test]
+fn a_change_of_clvks_configuration_or_of_the_compiler_that_it_runs_misses() {
+    let sandbox = on("adreno").env("ADRENO_PLATFORM_NAME", "clvk").env("CLSHIM_DEFER", "off");
+    let change = |sandbox: &Sandbox, file: &str, text: &str| {
+        fs::write(sandbox.path(file), text).unwrap();
+        misses_then_hits(sandbox);
+    };
+    misses_then_hits(&sandbox);
+    change(&sandbox, "clvk.conf", "clspv_options = -DX\n");
+    change(&sandbox, "clvk.conf", " clspv_path = ./configured\r\n");
+    change(&sandbox, "configured", "another compiler");
+    let sandbox = sandbox
+        .env("CLVK_CONFIG_FILE", "named.conf")
+        .env("CLVK_CLSPV_PATH", "chosen --flag")
+        .env("PATH", "lib:/usr/bin");
+    change(&sandbox, "named.conf", "");
+    change(&sandbox, "named.conf", "clspv_options = -DY\n");
+    change(&sandbox, "lib/chosen", "another compiler");
+
+    // A path that was compiled into the driver.
+    let library = sandbox.copy(driver("adreno"), "clvk");
+    fs::write(&library, [&fs::read(&library).unwrap()[..], b"\0./lib/clspv\0"].concat()).unwrap();
+    let sandbox = sandbox.env("CLSHIM_DRIVER", library).env("CLVK_LOG", "0");
+    change(&sandbox, "lib/clspv", "a compiler");
+    change(&sandbox, "lib/clspv", "another compiler");
+}

@@ -1,6 +1,6 @@
 //! Habits of real clients that `make conformance` and the Khronos suite brought to light.
 
-use test_support::{POCL, Sandbox, driver};
+use test_support::{POCL, RUSTICL, Sandbox, driver};
 
 #[test]
 fn a_platform_with_cl_khr_icd_hands_out_its_function() {
@@ -13,8 +13,13 @@ fn a_platform_with_cl_khr_icd_hands_out_its_function() {
 }
 
 #[test]
-fn saving_a_program_with_a_long_kernel_name_does_not_abort_pocl() {
-    for sandbox in Sandbox::each_deployment() {
-        sandbox.driver(POCL).run("long_kernel_name", &[]).passes();
+fn a_program_with_a_long_kernel_name_is_saved_unless_that_would_abort_pocl() {
+    // PoCL makes a folder of that name when it is asked for the binary. rusticl is asked in the first build.
+    for (driver, is_saved) in [(POCL, false), (RUSTICL, true)] {
+        for sandbox in Sandbox::each_route() {
+            let sandbox = sandbox.driver(driver).env("CLSHIM_LOG", "debug").env("CLSHIM_DEFER", "off");
+            let logs = [(); 3].map(|()| sandbox.run("long_kernel_name", &[]).succeeds().stderr);
+            assert_eq!([logs[0].contains("cache: saved"), logs[2].contains("cache: hit")], [is_saved; 2]);
+        }
     }
 }

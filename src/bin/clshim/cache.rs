@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use clshim::cache::{self, Folder, SIZE_LIMIT, Stored, Summary};
 use clshim::settings::{self, Cache};
-use clshim::stages::program::cache::folder::{self, SIZE_LIMIT, Stored};
 
 use crate::output;
 
@@ -25,19 +25,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn report(clear: bool) -> Result<String> {
-    if settings::get().cache == Cache::Off {
+    let setting = &settings::for_any_platform().cache;
+    if *setting == Cache::Off {
         ensure!(!clear, "nothing was removed: CLSHIM_CACHE=off names no folder, so unset it first");
         return Ok("The cache is off, because CLSHIM_CACHE says so.\n".into());
     }
     let path =
-        folder::location().context("the cache has no folder: set CLSHIM_CACHE, XDG_CACHE_HOME or HOME")?;
-    let entries = match folder::list(&path) {
+        setting.location().context("the cache has no folder: set CLSHIM_CACHE, XDG_CACHE_HOME or HOME")?;
+    let folder = Folder::at(path.clone());
+    let files = match folder.list() {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         listed => listed.with_context(|| format!("cannot read {}", path.display()))?,
     };
-    let (count, total) = (entries.len(), size(entries.iter().map(|entry| entry.size).sum()));
+    let entries: Vec<_> = files.iter().filter(|file| file.is_entry()).collect();
+    let (count, total) = (entries.len(), size(files.iter().map(|file| file.size).sum()));
     if clear {
-        for Stored { path, .. } in &entries {
+        for Stored { path, .. } in &files {
             match fs::remove_file(path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 removed => removed.with_context(|| format!("cannot remove {}", path.display()))?,
@@ -47,7 +50,7 @@ fn report(clear: bool) -> Result<String> {
         return Ok(format!("Removed {count} {noun} ({total}) from {}\n", path.display()));
     }
 
-    let is_refused = fs::metadata(&path).is_ok_and(|metadata| !folder::is_private(&metadata));
+    let is_refused = fs::metadata(&path).is_ok_and(|metadata| !cache::is_private(&metadata));
     let warning =
         if is_refused { " (not used, because it is another user's or others can write to it)" } else { "" };
     let limit = size(SIZE_LIMIT);
@@ -58,20 +61,27 @@ fn report(clear: bool) -> Result<String> {
     }
     for entry in &entries {
         let age = age(entry.last_used.elapsed().unwrap_or_default());
-        report += &format!("{age:>10}  {:>9}  {}\n", size(entry.size), describe(entry));
+        report += &format!("{age:>10}  {:>9}  {}\n", size(entry.size), describe(&folder, entry));
     }
     Ok(report)
 }
 
-fn describe(entry: &Stored) -> String {
+fn describe(folder: &Folder, stored: &Stored) -> String {
     const SHOWN: usize = 4;
-    let Some(summary) = entry.summary() else { return "(holds no usable program)".into() };
-    let kernels: Vec<_> = summary.kernels.split(';').collect();
-    let mut text = format!("{}: {}", summary.device, kernels[..kernels.len().min(SHOWN)].join(", "));
+    let Some(Summary { entry, is_retired }) = Summary::of(folder, stored) else { return "(damaged)".into() };
+    let made = || entry.kernels.keys().map(Vec::as_slice).collect();
+    let kernels: Vec<_> = entry.build.kernels().map_or_else(made, Iterator::collect);
+    let shown = String::from_utf8_lossy(&kernels[..kernels.len().min(SHOWN)].join(&b", "[..])).into_owned();
+    let mut text = format!("{}: {shown}", entry.build.device);
     if kernels.len() > SHOWN {
         text += &format!(" and {} more", kernels.len() - SHOWN);
     }
-    text.replace(char::is_control, " ") + if summary.is_retired { " (retired)" } else { "" }
+    let state = match entry.binaries_cover {
+        _ if is_retired => " (retired)",
+        None => " (no binaries)",
+        Some(_) => "",
+    };
+    text.replace(char::is_control, " ") + state
 }
 
 fn size(bytes: u64) -> String {

@@ -4,18 +4,17 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
 use crate::api::*;
+use crate::dispatch::Chain;
 use crate::dispatch::route::chain_of;
-use crate::dispatch::{Chain, note_unknown_function};
+use crate::stages::program;
 
 /// What a chain hands out under `name`, given what the driver hands out.
 pub fn function_for(chain: &Chain, name: &CStr, drivers: Option<Function>) -> Option<Function> {
     let Some(entry) = Entry::named(name) else {
-        // A function that we do not know would be given our wrappers. Those of cl_khr_icd take only a platform.
-        let unknown = drivers.filter(|_| !chain.wrapped)?;
-        if !name.to_bytes().starts_with(b"clIcd") {
-            note_unknown_function();
-        }
-        return Some(unknown);
+        // A function that we do not know would be given our wrappers, or a deferred kernel's stand-in. Those of
+        // cl_khr_icd take only a platform.
+        let is_safe = || name.to_bytes().starts_with(b"clIcd") || program::admits_unknown_function(chain);
+        return drivers.filter(|_| !chain.wrapped && is_safe());
     };
     let ours = chain.top()[entry];
     // An ICD's applications are used to a loader, which hands out every extension function that has a slot.

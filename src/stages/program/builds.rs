@@ -1,198 +1,118 @@
-//! Building, compiling and linking: the entry points, and the application's callback.
+//! `clBuildProgram` and `clCompileProgram`, and the application's callback.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::job::{Callback, Header, Job, leaves_a_mark};
+use super::guard::guarded;
+use super::job::{Callback, Header, Job, is_well_formed, leaves_a_mark, well_formed};
 use super::options::Options;
-use super::record::Record;
-use super::strategy;
-use super::twin::{Plan, Twin};
-use super::{guarded, lifetime, registry};
+use super::recipe::Input;
+use super::record::{Built, Record};
+use super::twin::{Origin, Plan, Twin};
+use super::{outcome, registry, strategy};
 use crate::api::*;
-use crate::dispatch::route::chain_of;
-use crate::dispatch::{Chain, Stage};
+use crate::dispatch::{Stage, hook};
 use crate::quirks::flags::Step;
-use crate::settings::DeviceSettings;
 
-/// A list that agrees with its count. The driver is left to refuse any other.
-///
-/// # Safety
-/// As for [`items`].
-unsafe fn well_formed<'a, T>(list: *const T, count: u32) -> Option<&'a [T]> {
-    // SAFETY: the caller's promise.
-    (list.is_null() == (count == 0)).then(|| unsafe { items(list, count) })
-}
-
-/// The settings of a build for the listed devices, or else for those of its programs.
-///
-/// # Safety
-/// As for [`items`].
-unsafe fn settings(
-    chain: &Chain,
-    programs: &[Program],
-    list: *const Device,
-    count: u32,
-) -> &'static DeviceSettings {
-    // SAFETY: the caller's promise, and the devices are the application's own.
-    unsafe {
-        let devices = well_formed(list, count).unwrap_or_default();
-        let record = programs.iter().find_map(|&program| registry::find(program));
-        record.map_or_else(|| chain.settings_for(devices), |record| record.settings(devices))
+hook!(clBuildProgram, |chain, program, num_devices, devices, options, notify, user_data| {
+    let (record, listed) = (registry::program(program), well_formed(devices, num_devices));
+    let targets = listed.unwrap_or_default();
+    let settings =
+        record.as_ref().map_or_else(|| chain.settings_for(targets), |record| record.site().settings(targets));
+    let options = &Options::new(chain, settings, c_string(options), Step::Compile);
+    if let (Some(record), Some(devices)) = (record, listed)
+        && is_well_formed((notify, user_data))
+    {
+        return Ok(serve(&record, &Job { devices, options, headers: None }, (notify, user_data)));
     }
-}
+    let build = chain.below(Stage::Program).clBuildProgram;
+    Ok(build(program, num_devices, devices, options.pointer(), notify, user_data))
+});
 
-fn is_well_formed((notify, data): Callback) -> bool {
-    notify.is_some() || data.is_null()
-}
-
-pub(super) unsafe extern "C" fn clBuildProgram(
-    program: Program,
-    count: u32,
-    list: *const Device,
-    options: *const c_char,
-    notify: Option<Notify<Program>>,
-    data: *mut c_void,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own, but for options that we have edited.
-    status(|| unsafe {
-        let chain = chain_of(program)?;
-        let options =
-            &Options::new(chain, settings(chain, &[program], list, count), c_string(options), Step::Compile);
-        Ok(match (registry::find(program), well_formed(list, count)) {
-            (Some(record), Some(devices)) if is_well_formed((notify, data)) => {
-                serve(&record, &Job { devices, options, headers: None }, (notify, data))
-            }
-            _ => (chain.below(Stage::Program).clBuildProgram)(
+hook!(clCompileProgram, |chain,
+                         program,
+                         num_devices,
+                         devices,
+                         options,
+                         num_input_headers,
+                         input_headers,
+                         header_include_names,
+                         notify,
+                         user_data| {
+    let (count, programs, names) = (num_input_headers, input_headers, header_include_names);
+    let (record, listed) = (registry::program(program), well_formed(devices, num_devices));
+    let targets = listed.unwrap_or_default();
+    let settings =
+        record.as_ref().map_or_else(|| chain.settings_for(targets), |record| record.site().settings(targets));
+    let options = &Options::new(chain, settings, c_string(options), Step::Compile);
+    if let (Some(record), Some(devices)) = (record, listed)
+        && let (Some(programs), Some(names)) = (well_formed(programs, count), well_formed(names, count))
+        && !names.contains(&std::ptr::null())
+        && is_well_formed((notify, user_data))
+    {
+        let inputs: Vec<_> =
+            programs.iter().map(|&header| registry::program(header)?.input.clone()).collect();
+        let headers: Vec<_> = (programs.iter().zip(names).zip(&inputs))
+            .map(|((&program, &name), input)| Header {
+                name: c_string(name).unwrap_or_default(),
                 program,
-                count,
-                list,
-                options.pointer(),
-                notify,
-                data,
-            ),
-        })
-    })
-}
-
-pub(super) unsafe extern "C" fn clCompileProgram(
-    program: Program,
-    count: u32,
-    list: *const Device,
-    options: *const c_char,
-    header_count: u32,
-    headers: *const Program,
-    header_names: *const *const c_char,
-    notify: Option<Notify<Program>>,
-    data: *mut c_void,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own, but for options that we have edited.
-    status(|| unsafe {
-        let chain = chain_of(program)?;
-        let options =
-            &Options::new(chain, settings(chain, &[program], list, count), c_string(options), Step::Compile);
-        if let Some(record) = registry::find(program)
-            && let Some(devices) = well_formed(list, count)
-            && let Some(programs) = well_formed(headers, header_count)
-            && let Some(names) = well_formed(header_names, header_count)
-            && is_well_formed((notify, data))
-        {
-            let records: Vec<_> = programs.iter().map(|&header| registry::find(header)).collect();
-            let headers: Vec<_> = (programs.iter().zip(names).zip(&records))
-                .map(|((&program, &name), record)| Header {
-                    name: c_string(name).unwrap_or_default(),
-                    program,
-                    text: record.as_ref().and_then(|record| record.source.as_deref()).unwrap_or_default(),
-                })
-                .collect();
-            let job = Job { devices, options, headers: Some(&headers) };
-            return Ok(serve(&record, &job, (notify, data)));
-        }
-        let compile = chain.below(Stage::Program).clCompileProgram;
-        Ok(compile(
-            program,
-            count,
-            list,
-            options.pointer(),
-            header_count,
-            headers,
-            header_names,
-            notify,
-            data,
-        ))
-    })
-}
-
-pub(super) unsafe extern "C" fn clLinkProgram(
-    context: Context,
-    count: u32,
-    list: *const Device,
-    options: *const c_char,
-    input_count: u32,
-    inputs: *const Program,
-    notify: Option<Notify<Program>>,
-    data: *mut c_void,
-    error: ErrorOut,
-) -> Program {
-    // SAFETY: the arguments are the application's own, but for edited options and twins in their programs' places.
-    error.or_report(|| unsafe {
-        let chain = chain_of(context)?;
-        let given = items(inputs, input_count);
-        let options = Options::new(chain, settings(chain, given, list, count), c_string(options), Step::Link);
-        let twins: Vec<_> = given.iter().map(|&input| registry::find(input)?.twin()).collect();
-        let serving =
-            |(&input, twin): (_, &Option<Arc<Twin>>)| twin.as_ref().map_or(input, |t| t.program.handle);
-        let serving: Vec<_> = given.iter().zip(&twins).map(serving).collect();
-        let inputs = if serving.is_empty() { inputs } else { serving.as_ptr() };
-
-        let link = chain.below(Stage::Program).clLinkProgram;
-        let program = link(context, count, list, options.pointer(), input_count, inputs, notify, data, error);
-        if options.hidden().is_some()
-            && let Some(record) = lifetime::track(chain, context, program, || None)
-        {
-            record.adopt(
-                None,
-                well_formed(list, count).filter(|_| count > 0).unwrap_or(&record.devices),
-                options.hidden(),
-            );
-        }
-        Ok(program)
-    })
-}
+                text: if let Some(Input::Source(source)) = input { &source.text } else { &[] },
+            })
+            .collect();
+        return Ok(serve(&record, &Job { devices, options, headers: Some(&headers) }, (notify, user_data)));
+    }
+    let compile = chain.below(Stage::Program).clCompileProgram;
+    Ok(compile(program, num_devices, devices, options.pointer(), count, programs, names, notify, user_data))
+});
 
 /// # Safety
 /// The callback suits its data.
 unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl_int {
     let turn = record.turn.lock();
-    let plan = guarded(|| strategy::plan(record, job, notify.is_some())).unwrap_or(Plan::Pass(None));
-    let adopt = |twin: Option<_>| {
-        // A repair may have changed the twin's options.
-        let hidden = twin.is_some().then(|| job.options.asked()).or(job.options.hidden());
-        record.adopt(twin, job.targets(&record.devices), hidden)
-    };
-    match plan {
-        Plan::Done(code, twin) => {
-            let replaced = leaves_a_mark(code).then(|| adopt(twin));
-            drop((turn, replaced));
+    let mut decision = strategy::decide(record, job, notify.is_some());
+    let built = decision.built();
+    outcome::note_edits(built.twin.as_ref().map_or("", |twin| twin.log_lines()));
+    // A repair may have changed the twin's options.
+    let is_twins =
+        built.is_deferred || built.twin.as_ref().is_some_and(|twin| twin.origin != Origin::AsGiven);
+    let hidden = if is_twins { Some(job.options.asked()) } else { job.options.hidden() };
+    let built = built.for_devices(&record.built(), job.targets(&record.site().devices), hidden);
+    match decision.plan {
+        Plan::Done(code, _) => {
+            let _replaced = leaves_a_mark(code).then(|| record.adopt(built.clone()));
+            if code == CL_SUCCESS {
+                settle(record, &built);
+            }
+            drop(turn);
             if let Some(notify) = notify.filter(|_| callback::is_due(code)) {
-                // SAFETY: the caller's promise.
+                // SAFETY: the application gave this data for this callback.
                 unsafe { notify(record.original.handle, data) };
             }
             code
         }
         Plan::Pass(twin) => {
             // The callback may come at once and look at the program, so the record must be ready for it.
-            let earlier = adopt(twin.clone());
+            let earlier = record.adopt(built.clone());
             let _turn = notify.is_none().then_some(turn);
             let code = match (twin, notify) {
                 (Some(twin), Some(notify)) => Relay::run(record, &twin, job, notify, data),
                 (twin, _) => job.run(record.serving(&twin), (notify, data)),
             };
             if !leaves_a_mark(code) {
-                record.restore(earlier);
+                record.adopt(earlier);
+            } else if code == CL_SUCCESS && notify.is_none() {
+                settle(record, &built);
             }
             code
         }
+    }
+}
+
+/// Tells the cache of a build that has ended. One that calls back is told of when its first kernel is made.
+pub fn settle(record: &Record, built: &Built) {
+    if let Some(history) = built.history.as_ref().filter(|_| !built.is_from_cache()) {
+        let log_lines = built.twin.as_ref().map_or("", |twin| twin.log_lines());
+        guarded(|| history.settle(record.serving(&built.twin), log_lines));
     }
 }
 

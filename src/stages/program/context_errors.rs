@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
 use std::ptr;
-use std::sync::OnceLock;
 
 use crate::api::*;
 use crate::dispatch::{Stage, hook};
+use crate::sync::OnceLock;
 
 thread_local! {
     static IS_MUTED: Cell<bool> = const { Cell::new(false) };

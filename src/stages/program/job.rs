@@ -70,3 +70,16 @@ pub fn leaves_a_mark(code: cl_int) -> bool {
             | CL_OUT_OF_HOST_MEMORY
     )
 }
+
+/// A list that agrees with its count. The driver is left to refuse any other.
+///
+/// # Safety
+/// As for [`items`].
+pub unsafe fn well_formed<'a, T>(list: *const T, count: u32) -> Option<&'a [T]> {
+    // SAFETY: this function asks the same of its caller.
+    (list.is_null() == (count == 0)).then(|| unsafe { items(list, count) })
+}
+
+pub fn is_well_formed((notify, data): Callback) -> bool {
+    notify.is_some() || data.is_null()
+}

@@ -1,75 +1,89 @@
-//! The stage that stands between an application and the compiler: build options, repair and the cache.
+//! The stage that stands between an application and the compiler: build options, repair, the cache and deferral.
 //!
 //! Source is fixed when a program is made, and options come when it is built. So a repair or a cache hit needs a
-//! second program in the driver: the twin. The application's handle always holds its own source, and the twin, if
-//! there is one, serves kernels, links and queries. docs/builds.md and docs/cache.md give the rules.
+//! second program in the driver: the twin. The application keeps its own handle, and the twin, if there is one, serves
+//! kernels, links and queries. docs/architecture.md walks through a build.
+//!
 
 #![allow(non_snake_case, reason = "names follow the C API")]
 
-mod builds;
-pub mod cache;
+// Tools.
+mod context_errors;
+mod guard;
+mod libraries;
+pub mod outcome;
+mod source;
+mod stack;
+mod watch;
+
+// One build.
 mod clspv_age;
 mod compiler;
-mod context_errors;
 mod driver_program;
 mod dump;
-mod executable;
-mod guard;
 mod job;
-mod libraries;
-mod lifetime;
 mod options;
-mod queries;
+mod recipe;
+mod repairs;
+mod twin;
+
+// What the cache knows of a build.
+mod answers;
+mod binaries;
+mod deferral;
+mod history;
+mod identity;
+mod witnesses;
+
+// The application's objects.
+mod deferred_kernel;
+mod kernel_record;
 mod record;
 mod registry;
-mod repairs;
 mod strategy;
-mod twin;
+
+// The entry points.
+mod builds;
+mod kernel_queries;
+mod kernels;
+mod links;
+mod programs;
+mod queries;
+mod uses;
+
+#[cfg(test)]
+mod tests;
 
 pub use self::compiler::is_clspv;
 pub(crate) use self::context_errors::muted;
-use self::guard::guarded;
+pub(crate) use self::deferral::admits_unknown_function;
 use crate::api::*;
 use crate::dispatch::install;
 use crate::driver::DriverPlatform;
-use crate::settings::Repair;
+use crate::settings::{Cache, DeviceSettings, Repair};
+
+fn has_work(settings: &DeviceSettings) -> bool {
+    let edits_options = settings.drop_options.is_some() || settings.add_options.is_some();
+    let uses_files = settings.cache != Cache::Off || settings.dump.is_some() || settings.replace.is_some();
+    settings.repair != Repair::Off || edits_options || uses_files
+}
 
 pub fn install(table: &mut Table, platform: &DriverPlatform) {
-    use cache::{launches, quiet_points};
-
-    let edits = platform.settings.may_want(|settings| {
-        settings.repair != Repair::Off || settings.drop_options.is_some() || settings.add_options.is_some()
-    });
-    if edits || cache::is_wanted() {
-        install! {
-            table,
-            lifetime: clCreateProgramWithSource, clRetainProgram, clReleaseProgram;
-            lifetime: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
-            builds: clBuildProgram, clCompileProgram, clLinkProgram;
-            queries: clGetProgramInfo, clGetProgramBuildInfo, clGetKernelInfo;
-            context_errors: clCreateContext, clCreateContextFromType;
-            executable: clEnqueueReadHostPipeINTEL, clEnqueueWriteHostPipeINTEL;
-            executable: clGetDeviceFunctionPointerINTEL, clGetDeviceGlobalVariablePointerINTEL;
-            executable: clEnqueueReadGlobalVariableINTEL, clEnqueueWriteGlobalVariableINTEL;
-        }
+    if !platform.settings.may_want(has_work) {
+        return;
     }
-    if edits {
-        install! {
-            table,
-            lifetime: clCreateProgramWithBinary, clCreateProgramWithIL, clCreateProgramWithILKHR;
-        }
+    identity::note_start(platform);
+    let below = table.clone();
+    install! {
+        table,
+        context_errors: clCreateContext, clCreateContextFromType;
+        programs: clCreateProgramWithSource, clCreateProgramWithBinary, clCreateProgramWithIL, clCreateProgramWithILKHR;
+        programs: clSetProgramSpecializationConstant, clRetainProgram, clReleaseProgram;
+        builds: clBuildProgram, clCompileProgram;
+        links: clLinkProgram;
+        queries: clGetProgramInfo, clGetProgramBuildInfo;
+        kernels: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
+        kernel_queries: clGetKernelInfo, clGetKernelArgInfo, clGetKernelWorkGroupInfo, clGetMutableCommandInfoKHR;
     }
-    if cache::is_wanted() {
-        cache::note_environment();
-        install! {
-            table,
-            queries: clGetKernelArgInfo, clGetKernelWorkGroupInfo;
-            quiet_points: clFinish, clWaitForEvents, clEnqueueSVMMap, clEnqueueMapBuffer, clEnqueueMapImage;
-            quiet_points: clEnqueueReadBuffer, clEnqueueReadBufferRect, clEnqueueReadImage;
-        }
-        if cache::compiles_when(platform) == Some(cache::Use::Launched) {
-            install! {
-            table, launches: clEnqueueNDRangeKernel; }
-        }
-    }
+    uses::install(table, &below);
 }

@@ -1,145 +1,86 @@
-//! Queries, answered as if the application's program had been built as it asked.
+//! Queries about a program, answered as if the application's own had been built as it asked.
 
-use std::ffi::c_void;
+use std::sync::Weak;
 
-use super::cache::ABOUT_WORK_GROUP;
-use super::executable::on_serving;
-use super::registry;
+use super::driver_program::DriverProgram;
+use super::kernel_record::real_kernel;
+use super::record::{Built, Need, Record};
+use super::twin::Origin;
+use super::{answers, registry};
 use crate::api::info::Reply;
-use crate::api::object::Object;
 use crate::api::*;
-use crate::dispatch::Stage;
-use crate::dispatch::route::chain_of;
+use crate::dispatch::{Stage, hook};
 
-pub(super) unsafe extern "C" fn clGetProgramInfo(
-    program: Program,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own, but for a twin in its program's place.
-    status(|| unsafe {
-        let reply = Reply::new(room, value, size);
-        on_serving(program, |table, serving, record| {
-            let ask = |handle: Program, name| Object::new(table, handle).query(name);
-            let others =
-                |program| info::value::<u32>(ask(program, name)).map(|count| count.saturating_sub(1));
-            Ok(match name {
-                CL_PROGRAM_SOURCE | CL_PROGRAM_IL => reply.pass(ask(program, name)),
-                // One reference to each program is ours. Some drivers count kernels, which the twin has.
-                CL_PROGRAM_REFERENCE_COUNT if serving != program => {
-                    reply.value(others(program)? + others(serving)?)
-                }
-                CL_PROGRAM_REFERENCE_COUNT if record.is_some() => reply.value(others(program)?),
-                _ => reply.pass(ask(serving, name)),
-            })
-        })?
-    })
-}
-
-pub(super) unsafe extern "C" fn clGetProgramBuildInfo(
-    program: Program,
-    device: Device,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own, but for a twin in its program's place.
-    status(|| unsafe {
-        on_serving(program, |table, serving, record| {
-            Ok(match record.map_or(Ok(None), |record| record.own_build_info(device, name))? {
-                Some(answer) => Reply::new(room, value, size).list(&answer),
-                None => (table.clGetProgramBuildInfo)(serving, device, name, room, value, size),
-            })
-        })?
-    })
-}
-
-pub(super) unsafe extern "C" fn clGetKernelInfo(
-    kernel: Kernel,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let chain = chain_of(kernel)?;
-        let ask = |name| Object::new(chain.below(Stage::Program), kernel).query(name);
-        let reply = Reply::new(room, value, size);
-        if matches!(name, CL_KERNEL_PROGRAM | CL_KERNEL_ATTRIBUTES)
-            && let Some(record) = registry::find(kernel)
-            && let Some(twin) = record.twin()
-        {
-            if name == CL_KERNEL_PROGRAM {
-                return Ok(reply.value(record.original.handle));
-            }
-            if let Some(answers) = twin.answers()
-                && let Some(attributes) = answers.attributes(&info::bytes(ask(CL_KERNEL_FUNCTION_NAME))?)
-            {
-                return Ok(reply.list(attributes));
-            }
+hook!(clGetProgramInfo, |chain, program, name, size, value, size_ret| {
+    let Some(record) = registry::program(program) else {
+        return Ok((chain.below(Stage::Program).clGetProgramInfo)(program, name, size, value, size_ret));
+    };
+    let (reply, built) = (Reply::new(size, value, size_ret), record.built());
+    // Binaries may list the kernels in another order.
+    let names = || {
+        built
+            .history
+            .as_ref()
+            .filter(|_| built.is_from_cache())?
+            .known(|entry| entry.build.kernel_names.clone())
+    };
+    Ok(match name {
+        CL_PROGRAM_REFERENCE_COUNT => reply.value(references(&record)?),
+        CL_PROGRAM_SOURCE | CL_PROGRAM_IL if !record.is_placeholder => {
+            reply.pass(record.original.query(name))
         }
-        Ok(reply.pass(ask(name)))
+        CL_PROGRAM_CONTEXT | CL_PROGRAM_DEVICES | CL_PROGRAM_NUM_DEVICES if built.is_deferred => {
+            reply.pass(record.original.query(name))
+        }
+        CL_PROGRAM_KERNEL_NAMES if let Some(names) = names() => reply.text(names),
+        CL_PROGRAM_NUM_KERNELS if let Some(names) = names() => {
+            reply.value(names.split(|&byte| byte == b';').filter(|name| !name.is_empty()).count())
+        }
+        _ => reply.pass(record.serving(&record.executable(Need::Use)?).query(name)),
     })
+});
+
+/// One reference to each of the two programs is ours. Some drivers count kernels, which the twin has.
+fn references(record: &Record) -> Result<u32, cl_int> {
+    let stand_ins = record.state.lock().stand_ins.clone();
+    for stand_in in stand_ins.iter().filter_map(Weak::upgrade) {
+        real_kernel(record, &stand_in)?;
+    }
+    let others = |program: &DriverProgram| {
+        program.value::<u32>(CL_PROGRAM_REFERENCE_COUNT).map(|all| all.saturating_sub(1))
+    };
+    Ok(others(&record.original)? + record.built().twin.map_or(Ok(0), |twin| others(&twin.program))?)
 }
 
-pub(super) unsafe extern "C" fn clGetKernelArgInfo(
-    kernel: Kernel,
-    index: u32,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let chain = chain_of(kernel)?;
-        let table = chain.below(Stage::Program);
-        let ask_driver = || (table.clGetKernelArgInfo)(kernel, index, name, room, value, size);
-        let twin = registry::find(kernel).and_then(|record| record.twin());
-        let Some(answers) = twin.as_ref().and_then(|twin| twin.answers()).filter(|a| a.describes_arguments())
-        else {
-            return Ok(ask_driver());
-        };
-        let function = info::bytes(Object::new(table, kernel).query(CL_KERNEL_FUNCTION_NAME))?;
-        if let Some(answer) = answers.about_argument(&function, index, name) {
-            return Ok(Reply::new(room, value, size).list(answer));
-        }
-        Ok(match ask_driver() {
-            CL_KERNEL_ARG_INFO_NOT_AVAILABLE => answers.refusal(&function, index),
-            code => code,
-        })
+hook!(clGetProgramBuildInfo, |chain, program, device, name, size, value, size_ret| {
+    let Some(record) = registry::program(program) else {
+        return Ok((chain.below(Stage::Program).clGetProgramBuildInfo)(
+            program, device, name, size, value, size_ret,
+        ));
+    };
+    let reply = Reply::new(size, value, size_ret);
+    Ok(match own_answer(&record, &record.built(), device, name) {
+        Some(answer) => reply.list(&answer?),
+        None => reply.pass(record.serving(&record.executable(Need::Use)?).build_info(device, name)),
     })
-}
+});
 
-pub(super) unsafe extern "C" fn clGetKernelWorkGroupInfo(
-    kernel: Kernel,
-    device: Device,
-    name: u32,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the arguments are the application's own.
-    status(|| unsafe {
-        let table = chain_of(kernel)?.below(Stage::Program);
-        check((table.clGetKernelWorkGroupInfo)(kernel, device, name, room, value, size))?;
-        if ABOUT_WORK_GROUP.contains(&name)
-            && let Some(record) = registry::find(kernel)
-            && let Some(twin) = record.twin()
-            && let Some(answers) = twin.answers()
-        {
-            let function = info::bytes(Object::new(table, kernel).query(CL_KERNEL_FUNCTION_NAME))?;
-            // The driver also takes null for a context's only device, and some take a part of it.
-            if let Some(place) = record.place_of(device).or((record.devices.len() == 1).then_some(0))
-                && let Some(answer) = answers.about_work_group(&function, place, name)
-            {
-                return Ok(Reply::new(room, value, size).list(answer));
-            }
+/// `None` unless the driver's answer would give away the twin, the edited options or the deferral.
+fn own_answer(record: &Record, built: &Built, device: Device, name: u32) -> Option<Result<Vec<u8>, cl_int>> {
+    let (_, hidden_options) = built.devices.iter().find(|(built_for, _)| *built_for == device)?;
+    let recorded = || {
+        let place = record.site().place_of(device)? as usize;
+        built.history.as_ref()?.known(|entry| entry.build.outcomes.get(place).cloned())
+    };
+    Some(Ok(match name {
+        CL_PROGRAM_BUILD_OPTIONS => hidden_options.as_ref()?.as_bytes_with_nul().into(),
+        CL_PROGRAM_BUILD_STATUS if built.is_deferred => CL_BUILD_SUCCESS.to_ne_bytes().into(),
+        CL_PROGRAM_BINARY_TYPE if built.is_deferred => recorded()?.1?,
+        CL_PROGRAM_BUILD_LOG if built.is_from_cache() => recorded()?.0,
+        CL_PROGRAM_BUILD_LOG => {
+            let twin = built.twin.as_ref().filter(|twin| matches!(twin.origin, Origin::Edited(_)))?;
+            return Some(answers::build_log(&twin.program, device, twin.log_lines()));
         }
-        Ok(CL_SUCCESS)
-    })
+        _ => return None,
+    }))
 }

@@ -1,27 +1,26 @@
 //! What we know about one of the application's programs.
 
 use std::ffi::{CStr, CString};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use parking_lot::{Mutex, ReentrantMutex};
-
-use super::cache::Unsaved;
+use super::deferred_kernel::DeferredKernel;
 use super::driver_program::{DriverProgram, Site};
+use super::history::History;
+use super::recipe::Input;
+use super::stack::with_room_to_compile;
 use super::twin::{Origin, Twin};
 use crate::api::*;
-use crate::dispatch::Chain;
-use crate::settings::DeviceSettings;
+use crate::sync::{Mutex, ReentrantLock};
 
 pub struct Record {
-    pub chain: &'static Chain,
-    /// `None` for a program made from anything else.
-    pub source: Option<Vec<u8>>,
-    /// The context's.
-    pub devices: Vec<Device>,
+    /// `None` if we do not have it, and so can neither repair nor cache the program.
+    pub input: Option<Input>,
+    /// Whether the application's handle was made from a line of our own, to spare the driver the real input.
+    pub is_placeholder: bool,
     /// Never held across a call into the driver, so nothing that it owns may be dropped under it.
     pub state: Mutex<State>,
-    /// Keeps a rebuild from changing the binaries while they are fetched. No build callback runs under it.
-    pub turn: ReentrantMutex<()>,
+    /// Held through a build, the application's or a late one of ours. No build callback runs under it.
+    pub turn: ReentrantLock,
     /// The application's handle. Our reference keeps its value from being used again, and outlasts the twin.
     pub original: DriverProgram,
 }
@@ -29,44 +28,74 @@ pub struct Record {
 #[derive(Default)]
 pub struct State {
     pub built: Built,
-    pub unsaved: Option<Unsaved>,
     /// Once a build has been left to call back, there is no telling which one the binaries come from.
     pub may_be_building: bool,
-    /// How many the application holds.
+    /// Specialisation constants are in no key.
+    pub is_specialised: bool,
+    /// How many the application holds, stand-ins among them.
     pub kernels: usize,
+    pub stand_ins: Vec<Weak<DeferredKernel>>,
 }
 
 /// What the builds so far have left.
 #[derive(Clone, Default)]
 pub struct Built {
     pub twin: Option<Arc<Twin>>,
-    /// Each device that was built for, with the application's options if the driver got others.
+    /// Whether the twin is yet to be made.
+    pub is_deferred: bool,
+    pub history: Option<Arc<History>>,
+    /// Each device that was built for, with the application's options if the driver would report others.
     pub devices: Vec<(Device, Option<CString>)>,
 }
 
+impl Built {
+    /// Whether the application's build was spared, so that its outcome is known only from the cache.
+    pub fn is_from_cache(&self) -> bool {
+        self.is_deferred || self.twin.as_ref().is_some_and(|twin| twin.origin == Origin::Cached)
+    }
+
+    /// Notes a build for `targets`, beside what earlier builds have left for other devices.
+    pub fn for_devices(mut self, earlier: &Self, targets: &[Device], hidden_options: Option<&CStr>) -> Self {
+        let others = earlier.devices.iter().filter(|(device, _)| !targets.contains(device)).cloned();
+        self.devices =
+            others.chain(targets.iter().map(|&device| (device, hidden_options.map(Into::into)))).collect();
+        self
+    }
+}
+
+/// Why a program's executable is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// Later starts are not to defer the program.
+    Use,
+    /// For something that the cache is about to learn, and that later starts may be spared.
+    Passing,
+}
+
 impl Record {
-    /// The settings of a build for these devices, or if there are none for all of the program's.
-    pub fn settings(&self, devices: &[Device]) -> &'static DeviceSettings {
-        // SAFETY: the devices are the context's, or ones that the application has named for this driver.
-        unsafe { self.chain.settings_for(if devices.is_empty() { &self.devices } else { devices }) }
+    pub fn new(original: DriverProgram, input: Option<Input>, is_placeholder: bool) -> Arc<Self> {
+        let state =
+            State { built: Built { is_deferred: is_placeholder, ..Built::default() }, ..State::default() };
+        Arc::new(Self {
+            input,
+            is_placeholder,
+            state: Mutex::new(state),
+            turn: ReentrantLock::new(),
+            original,
+        })
     }
 
-    /// # Safety
-    /// `program` is a live program of `context`, in `chain`.
-    pub unsafe fn new(
-        chain: &'static Chain,
-        context: Context,
-        program: Program,
-        source: Option<Vec<u8>>,
-    ) -> Result<Self, cl_int> {
-        // SAFETY: the caller's promise.
-        let original = unsafe { Site::new(chain, context)?.retain(program) }?;
-        let devices = original.site.devices.clone();
-        Ok(Self { chain, source, devices, state: Mutex::default(), turn: ReentrantMutex::new(()), original })
+    pub fn site(&self) -> &Arc<Site> {
+        &self.original.site
     }
 
-    pub fn twin(&self) -> Option<Arc<Twin>> {
-        self.state.lock().built.twin.clone()
+    pub fn built(&self) -> Built {
+        self.state.lock().built.clone()
+    }
+
+    /// Gives back what it replaces, to be dropped outside the lock.
+    pub fn adopt(&self, built: Built) -> Built {
+        std::mem::replace(&mut self.state.lock().built, built)
     }
 
     /// The program that has the executable.
@@ -74,45 +103,42 @@ impl Record {
         twin.as_ref().map_or(&self.original, |twin| &twin.program)
     }
 
-    /// Among the context's devices.
-    pub fn place_of(&self, device: Device) -> Option<u32> {
-        self.devices.iter().position(|known| *known == device).map(|place| place as u32)
-    }
-
-    /// Our own answer, if the driver's would give the twin or the edited options away.
-    pub fn own_build_info(&self, device: Device, name: u32) -> Result<Option<Vec<u8>>, cl_int> {
-        let built = self.state.lock().built.clone();
-        let Some((_, hidden_options)) = built.devices.iter().find(|(built_for, _)| *built_for == device)
-        else {
-            return Ok(None);
-        };
-        if let (CL_PROGRAM_BUILD_OPTIONS, Some(options)) = (name, hidden_options) {
-            return Ok(Some(options.as_bytes_with_nul().into()));
+    /// The twin, if there is to be one. A deferred program is given to the driver now, once, however many threads ask.
+    pub fn executable(&self, need: Need) -> Result<Option<Arc<Twin>>, cl_int> {
+        if let State { built: Built { is_deferred: false, twin, .. }, .. } = &*self.state.lock() {
+            return Ok(twin.clone());
         }
-        let Some(twin) = &built.twin else { return Ok(None) };
-        Ok(match &twin.origin {
-            Origin::Cached(answers, _) => {
-                self.place_of(device).and_then(|place| answers.about_build(place, name)).map(Into::into)
+        let _turn = self.turn.lock();
+        let built = self.built();
+        if !built.is_deferred {
+            return Ok(built.twin);
+        }
+        let twin = match (&built.history, &self.input) {
+            (Some(history), _) => {
+                // First, so that the next start builds it in the application's own call if this one dies here.
+                if need == Need::Use {
+                    history.note_use();
+                }
+                history.make_late()
             }
-            Origin::Edited(notes) if name == CL_PROGRAM_BUILD_LOG => {
-                let mut log = info::bytes(twin.program.build_info(device, name))?;
-                log.extend(log.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
-                Some([&log, notes.as_bytes(), b"\0"].concat())
-            }
-            Origin::Edited(_) => None,
-        })
+            (None, Some(input)) => with_room_to_compile(|| input.create(self.site()))
+                .map(|program| Twin::new(program, Origin::AsGiven)),
+            (None, None) => Err(CL_INVALID_PROGRAM),
+        };
+        // The application has been told that the build succeeded, and every call may fail with this.
+        let twin = Some(twin.or(Err(CL_OUT_OF_RESOURCES))?);
+        self.adopt(Built { twin: twin.clone(), is_deferred: false, ..built });
+        Ok(twin)
     }
 
-    /// HandleMap a build for `devices`, and gives back what it replaces.
-    pub fn adopt(&self, twin: Option<Arc<Twin>>, devices: &[Device], hidden_options: Option<&CStr>) -> Built {
-        let mut state = self.state.lock();
-        let others = state.built.devices.iter().filter(|(device, _)| !devices.contains(device)).cloned();
-        let devices =
-            others.chain(devices.iter().map(|&device| (device, hidden_options.map(Into::into)))).collect();
-        std::mem::replace(&mut state.built, Built { twin, devices })
-    }
-
-    pub fn restore(&self, earlier: Built) {
-        let _refused = std::mem::replace(&mut self.state.lock().built, earlier);
+    /// Like [`Self::executable`], but never from the cache's binaries, which cannot be built with other options.
+    pub fn rebuildable(&self) -> Result<Option<Arc<Twin>>, cl_int> {
+        let built = self.built();
+        let Some(history) = built.history.as_ref().filter(|_| built.is_from_cache()) else {
+            return self.executable(Need::Use);
+        };
+        let twin = Some(history.recipe.make().or(Err(CL_OUT_OF_HOST_MEMORY))?);
+        self.adopt(Built { twin: twin.clone(), is_deferred: false, ..built });
+        Ok(twin)
     }
 }

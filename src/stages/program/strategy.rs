@@ -1,83 +1,138 @@
-//! Which program a build goes to: one from the cache, the application's own, or a repaired one.
+//! Where a build goes: nowhere yet, to the cache's binaries, to the application's own program, or to a repaired one.
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use super::cache::{self, Lookup};
+use super::driver_program::Site;
+use super::dump;
+use super::guard::guarded;
+use super::history::History;
 use super::job::Job;
-use super::options::Options;
-use super::record::Record;
-use super::repairs;
+use super::outcome;
+use super::recipe::{Input, Recipe, build_source};
+use super::record::{Built, Record};
+use super::source::Source;
 use super::twin::{Origin, Plan, Twin};
 use crate::api::*;
-use crate::quirks::flags::Step;
+use crate::settings::Cache;
 
-pub fn plan(record: &Record, job: &Job, calls_back: bool) -> Plan {
-    let (built, has_kernels, may_be_building) = {
+pub struct Decision {
+    pub plan: Plan,
+    pub history: Option<Arc<History>>,
+    /// The plan is then a success with no twin yet.
+    pub is_deferred: bool,
+}
+
+impl From<Plan> for Decision {
+    fn from(plan: Plan) -> Self {
+        Self { plan, history: None, is_deferred: false }
+    }
+}
+
+impl Decision {
+    /// What the program will have, less its devices.
+    pub fn built(&mut self) -> Built {
+        let (twin, history) = (self.plan.twin().clone(), self.history.clone());
+        Built { twin, history, is_deferred: self.is_deferred, devices: Vec::new() }
+    }
+}
+
+pub fn decide(record: &Record, job: &Job, calls_back: bool) -> Decision {
+    let (built, has_kernels, may_be_building, is_specialised) = {
         let state = record.state.lock();
-        (state.built.clone(), state.kernels > 0, state.may_be_building)
+        (state.built.clone(), state.kernels > 0, state.may_be_building, state.is_specialised)
     };
-    let targets = job.targets(&record.devices);
+    let targets = job.targets(&record.site().devices);
     let is_building = |&device: &Device| {
         info::value(record.serving(&built.twin).build_info(device, CL_PROGRAM_BUILD_STATUS))
             == Ok(CL_BUILD_IN_PROGRESS)
     };
-    let is_busy = has_kernels || may_be_building && targets.iter().any(is_building);
-    // The driver might find a twin free by now, and a twin that is built again ignores or misreads new options.
-    if is_busy && built.twin.is_some() {
-        return Plan::Done(CL_INVALID_OPERATION, None);
+    if has_kernels || may_be_building && targets.iter().any(is_building) {
+        // The driver knows of no stand-in and might find a twin free by now, and a twin that is built again ignores or
+        // misreads new options.
+        let is_hidden = built.twin.is_some() || built.is_deferred;
+        return if is_hidden { Plan::Done(CL_INVALID_OPERATION, None) } else { Plan::Pass(None) }.into();
     }
-    record.state.lock().unsaved = None;
-    let plan = if is_busy || record.source.is_none() {
-        Plan::Pass(None)
-    } else if built.devices.iter().any(|(device, _)| !targets.contains(device)) {
-        beside_other_devices(record, built.twin)
-    } else if may_be_building {
-        from_source(record, job, calls_back)
-    } else {
-        through_cache(record, job, calls_back)
-    };
-    record.state.lock().may_be_building |= calls_back && matches!(plan, Plan::Pass(_));
-    plan
-}
-
-/// The other devices keep their executables, so the program that has them must serve this build too.
-fn beside_other_devices(record: &Record, twin: Option<Arc<Twin>>) -> Plan {
-    let Some(Origin::Cached(_, options)) = twin.as_ref().map(|twin| &twin.origin) else {
-        return Plan::Pass(twin);
-    };
-    // Binaries cannot take new options, so the build that the cache spared has to be made after all.
-    let options = &Options::new(record.chain, record.settings(&[]), Some(options), Step::Compile);
-    match from_source(record, &Job { devices: &[], options, headers: None }, false) {
-        Plan::Done(CL_SUCCESS, twin) => {
-            record.adopt(twin.clone(), &record.devices, options.hidden());
-            Plan::Pass(twin)
+    let on_what_there_is = || record.rebuildable().map_or_else(|code| Plan::Done(code, None), Plan::Pass);
+    // The other devices keep their executables, so the program that has them must serve this build too.
+    let is_beside_others = built.devices.iter().any(|(device, _)| !targets.contains(device));
+    let is_first = built.devices.is_empty();
+    let mut decision = match &record.input {
+        Some(Input::Source(source)) if !is_beside_others => {
+            of_source(record, source, job, calls_back, !may_be_building)
         }
-        _ => Plan::Done(CL_OUT_OF_HOST_MEMORY, None),
-    }
-}
-
-fn through_cache(record: &Record, job: &Job, calls_back: bool) -> Plan {
-    match cache::look_up(record, job, calls_back) {
-        Lookup::Hit(plan) => plan,
-        Lookup::Uncacheable => from_source(record, job, calls_back),
-        Lookup::Miss(miss) => {
-            let start = Instant::now();
-            let plan = from_source(record, job, calls_back);
-            let unsaved = match plan {
-                Plan::Done(CL_SUCCESS, _) => miss.built(record, job, Some(start.elapsed())),
-                // The driver may refuse a rebuild or be slow to start it, and meanwhile has the earlier binaries.
-                Plan::Pass(_) if record.state.lock().built.devices.is_empty() => {
-                    miss.built(record, job, None)
-                }
-                _ => None,
-            };
-            record.state.lock().unsaved = unsaved;
-            plan
+        Some(input @ Input::Compiled(..)) if is_first && !is_specialised && job.headers.is_none() => {
+            match look_up(record.site(), input.clone(), job, calls_back) {
+                Some(history) if built.is_deferred && history.can_wait() => defer(history),
+                history => Decision { history, ..on_what_there_is().into() },
+            }
+        }
+        _ => on_what_there_is().into(),
+    };
+    if calls_back && matches!(decision.plan, Plan::Pass(_)) {
+        record.state.lock().may_be_building = true;
+        // The driver may refuse a rebuild or be slow to start it, and meanwhile has the earlier binaries.
+        if !is_first && !decision.built().is_from_cache() {
+            decision.history = None;
         }
     }
+    decision
 }
 
-fn from_source(record: &Record, job: &Job, calls_back: bool) -> Plan {
-    repairs::build(&record.original, record.source.as_deref().unwrap_or_default(), job, calls_back)
+/// `None` if the build is left out of the cache.
+pub fn look_up(site: &Arc<Site>, input: Input, job: &Job, calls_back: bool) -> Option<Arc<History>> {
+    if site.settings(&[]).cache == Cache::Off {
+        return None;
+    }
+    let opened = guarded(|| History::open(Recipe::new(site, input, job)?, calls_back))?;
+    outcome::note(if opened.is_ok() { "cache miss" } else { "not cached" });
+    opened.inspect_err(|doubt| log::debug!("cache: a program is left out, because {doubt}")).ok()
+}
+
+fn defer(history: Arc<History>) -> Decision {
+    log::debug!("cache: deferred {history}, which earlier starts did not use");
+    outcome::note("deferred");
+    Decision { plan: Plan::Done(CL_SUCCESS, None), history: Some(history), is_deferred: true }
+}
+
+/// A decision that spares the driver the compilation, if earlier starts allow one.
+pub fn from_history(history: &Arc<History>, calls_back: bool) -> Option<Decision> {
+    if history.can_wait() {
+        return Some(defer(history.clone()));
+    }
+    let plan = guarded(|| history.load(calls_back))??;
+    outcome::note("cache hit");
+    Some(Decision { history: Some(history.clone()), ..plan.into() })
+}
+
+fn of_source(
+    record: &Record,
+    source: &Arc<Source>,
+    job: &Job,
+    calls_back: bool,
+    may_cache: bool,
+) -> Decision {
+    guarded(|| dump::build(source, job));
+    let replacement = guarded(|| dump::replacement(job.options.settings, source)).flatten();
+    let (path, source) =
+        replacement.map_or((None, source.clone()), |(path, text)| (Some(path), Arc::new(text)));
+    path.as_ref().inspect(|path| log::info!("building {path:?} in place of the application's source"));
+
+    let history =
+        may_cache.then(|| look_up(record.site(), Input::Source(source.clone()), job, calls_back)).flatten();
+    if let Some(decision) = history.as_ref().and_then(|history| from_history(history, calls_back)) {
+        return decision;
+    }
+    let plan = match path {
+        None => build_source(&record.original, &source, job, calls_back),
+        Some(path) => match record.site().with_source(&source.text) {
+            Ok(program) => {
+                let mut plan = build_source(&program, &source, job, calls_back);
+                let lines = format!("clshim: built {path:?} in place of the source\n");
+                plan.twin().get_or_insert_with(|| Twin::new(program, Origin::Edited(lines)));
+                plan
+            }
+            Err(code) => Plan::Done(code, None),
+        },
+    };
+    Decision { history, ..plan.into() }
 }

@@ -1,9 +1,7 @@
 //! The second program in the driver, which holds the executable where the application's own cannot.
 
-use std::ffi::CString;
 use std::sync::Arc;
 
-use super::cache::Answers;
 use super::driver_program::DriverProgram;
 use crate::api::*;
 
@@ -12,11 +10,14 @@ pub struct Twin {
     pub origin: Origin,
 }
 
+#[derive(PartialEq, Eq)]
 pub enum Origin {
-    /// With the lines to add to the build log.
+    /// From source, with the lines to add to the build log.
     Edited(String),
-    /// With what the real build said of itself, and the application's options for it.
-    Cached(Answers, CString),
+    /// From the cache's binaries.
+    Cached,
+    /// From the application's own binaries, IL or objects, where its handle is only a placeholder.
+    AsGiven,
 }
 
 impl Twin {
@@ -28,18 +29,22 @@ impl Twin {
         Self::new(program, Origin::Edited(log_lines))
     }
 
-    pub fn answers(&self) -> Option<&Answers> {
-        match &self.origin {
-            Origin::Cached(answers, _) => Some(answers),
-            Origin::Edited(_) => None,
-        }
+    pub fn log_lines(&self) -> &str {
+        if let Origin::Edited(lines) = &self.origin { lines } else { "" }
     }
 }
 
-/// Each has the twin that is to serve from now on, if any.
+/// How a build goes on. Each has the twin that is to serve from now on, if any.
 pub enum Plan {
     /// The build is over, with this code.
     Done(cl_int, Option<Arc<Twin>>),
     /// The driver is yet to get the call, with the application's callback, and may take its time over it.
     Pass(Option<Arc<Twin>>),
+}
+
+impl Plan {
+    pub fn twin(&mut self) -> &mut Option<Arc<Twin>> {
+        let (Self::Done(_, twin) | Self::Pass(twin)) = self;
+        twin
+    }
 }

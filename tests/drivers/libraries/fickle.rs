@@ -3,16 +3,17 @@
 //! It builds on a thread of its own when there is a callback, and forgets the arguments and the preferred
 //! work-group multiple of kernels from binaries.
 //! It tells the newest context's callback when it cannot describe an argument.
-//! `FICKLE` adds a fault: `refuse`, `crash` or `dawdle` when it is given a binary; `crash-fetching` or `hoard` when
-//! it is asked for one; `lag` says that a binary is still being built when it is done; `crash-listing` when it is
-//! asked for a program's kernel names.
+//! `FICKLE` adds a fault: `refuse` or `crash` when it is given a binary; `crash-fetching` or `hoard` when it is asked
+//! for one; `lag` says that a binary is still being built when it is done; `crash-listing` when it is asked for a
+//! program's kernel names; `shuffle` gives a binary's kernels in another order; `fail-building` rejects every source.
+//! With `strict`, it dies if it has to compile, fetch or make a kernel where the application has not asked for it.
 //! It opens the library `FICKLE_COMPILER` when it first builds source.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ffi::{CString, c_char};
 use std::sync::Mutex;
 use std::thread;
-use std::time::Duration;
 
 use test_drivers::adreno::Adreno;
 use test_drivers::answer::answer;
@@ -20,6 +21,8 @@ use test_drivers::constants::*;
 use test_drivers::switches::switch;
 use test_drivers::{Driver, Function, Word, die, export_adreno};
 
+const CL_BUILD_PROGRAM_FAILURE: i32 = -11;
+const CL_PROGRAM_BINARY_SIZES: u32 = 0x1165;
 const CL_PROGRAM_BINARIES: u32 = 0x1166;
 const PREFERRED_MULTIPLE: u32 = 0x11B3;
 const CL_BUILD_IN_PROGRESS: i32 = -3;
@@ -28,6 +31,26 @@ const CL_INVALID_BINARY: i32 = -42;
 
 static FROM_BINARIES: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 static CONTEXT_CALLBACK: Mutex<[Word; 2]> = Mutex::new([Word::NULL; 2]);
+
+/// A query by which a test program says that this thread is in a build, or is making the kernel that it names.
+const ANNOUNCE: u32 = 0xF1C0;
+
+thread_local!(static ASKED_FOR: Cell<Option<&str>> = const { Cell::new(None) });
+
+fn was_asked_for(function: &str, args: &[Word]) -> bool {
+    let asked = ASKED_FOR.get();
+    match function {
+        "clBuildProgram" | "clCompileProgram" | "clLinkProgram" | "clCreateProgramWithBinary" => {
+            asked.is_some()
+        }
+        "clGetProgramInfo" if [CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BINARIES].contains(&args[1].into()) => {
+            asked.is_some()
+        }
+        "clCreateKernel" => asked == Some(&args[1].text()),
+        "clCreateKernelsInProgram" => false,
+        _ => true,
+    }
+}
 
 struct Fickle;
 
@@ -49,7 +72,18 @@ impl Driver for Fickle {
         match (function.name, switch("FICKLE").as_deref()) {
             ("clCreateProgramWithBinary", Some("refuse")) => return function.fail(args, CL_INVALID_BINARY),
             ("clCreateProgramWithBinary", Some("crash")) => die(format_args!("crashed on a binary")),
-            ("clCreateProgramWithBinary", Some("dawdle")) => thread::sleep(Duration::from_secs(3)),
+            ("clGetPlatformInfo", _) if args[1] == ANNOUNCE.into() => {
+                ASKED_FOR.set((!args[3].is_null()).then(|| &*args[3].text().leak()));
+                return CL_SUCCESS.into();
+            }
+            (_, Some("strict")) if !was_asked_for(function.name, args) => die(format_args!(
+                "{} was called outside the application's build or create-kernel call",
+                function.name
+            )),
+            ("clGetExtensionFunctionAddressForPlatform", _) if args[1].text() == "clUnheardOfFICKLE" => {
+                return Word::pointing_to(report_error as *const u8);
+            }
+            ("clBuildProgram", Some("fail-building")) => return CL_BUILD_PROGRAM_FAILURE.into(),
             (_, Some("crash-fetching")) if is_fetch => die(format_args!("crashed in a fetch")),
             ("clGetProgramInfo", Some("crash-listing")) if args[1] == CL_PROGRAM_KERNEL_NAMES.into() => {
                 die(format_args!("crashed while listing kernels"))
@@ -77,6 +111,15 @@ impl Driver for Fickle {
         let result = <Adreno>::call(function, args);
         match function.name {
             "clGetKernelArgInfo" if result.0 as i32 != CL_SUCCESS => report_error(),
+            "clCreateKernelsInProgram"
+                if switch("FICKLE").as_deref() == Some("shuffle")
+                    && !args[2].is_null()
+                    && FROM_BINARIES.lock().unwrap().contains(&args[0].0) =>
+            {
+                // SAFETY: the test program has room for exactly its kernels.
+                unsafe { std::slice::from_raw_parts_mut(args[2].size() as *mut usize, args[1].size()) }
+                    .reverse();
+            }
             "clCreateProgramWithBinary" => _ = FROM_BINARIES.lock().unwrap().insert(result.0),
             "clCreateProgramWithSource" | "clLinkProgram" => {
                 _ = FROM_BINARIES.lock().unwrap().remove(&result.0)

@@ -152,6 +152,9 @@ fn flatten_one(function: &Function, args: &[Word], at: usize) -> Vec<Item> {
     let (arg, kinds) = (args[at], function.parameters);
     let mut handles = handles_in(function, args, at);
     let values = match (kinds[at], at.checked_sub(1).map(|before| kinds[before])) {
+        (Kind::Pointer, Some(Kind::List(_))) if function.name == "clCompileProgram" => {
+            return (0..LENGTH).map(|place| Item::Text(Word::from(arg.get::<usize>(place)).text())).collect();
+        }
         // The mock itself checks the block and the places in it.
         (Kind::Pointer, _) if function.name == "clEnqueueNativeKernel" => {
             return vec![Item::Present(!arg.is_null())];

@@ -3,18 +3,18 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs;
-use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
-use super::Named;
-use crate::quirks::clspv::is_own_option as is_clspv_option;
-use crate::quirks::flags::{self as options, Flag};
+use super::Doubt;
+use crate::includes::read;
+use crate::quirks::clspv;
+use crate::quirks::flags::{self, Flag};
 
-type Doubt = &'static str;
+/// A file's path or name, and its text.
+pub type Named = (Vec<u8>, Vec<u8>);
 
 /// Options that neither read nor write files, and that need no source for a debugger.
 const PLAIN_OPTIONS: &str = "-D* -U* -I* -O* -w -W* -cl-* -qcom-* -pixel-* -ze-* -fregister-allocation -fkernel-* \
@@ -25,10 +25,16 @@ const MAX_INCLUDES: usize = 4096;
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Each file that an `#include` could lead to, with its text. A new file that would be found first adds to them.
-pub fn included_files(source: &[u8], options: &[u8], from_variables: &[&[u8]]) -> Result<Vec<Named>, Doubt> {
-    let mut flags = options::parse(options);
+/// `headers` are those that come with the call, and `from_variables` the options that the environment adds.
+pub fn included_files(
+    source: &[u8],
+    headers: &[Named],
+    options: &[u8],
+    from_variables: &[Vec<u8>],
+) -> Result<Vec<Named>, Doubt> {
+    let mut flags = flags::parse(options);
     for value in from_variables {
-        flags.extend(options::parse(value).into_iter().filter(|flag| flag.value.starts_with(b"-")));
+        flags.extend(flags::parse(value).into_iter().filter(|flag| flag.value.starts_with(b"-")));
     }
     if !flags.iter().all(is_plain) {
         return Err("one of its options may read or write files, or is for debugging");
@@ -41,14 +47,17 @@ pub fn included_files(source: &[u8], options: &[u8], from_variables: &[&[u8]]) -
     let mut found = BTreeMap::new();
     let (mut room, mut followed) = (MAX_BYTES, 0);
     // Each name, with the folder of the file that has it.
-    let mut wanted: Vec<_> =
-        included_names(source)?.into_iter().map(|name| (name, PathBuf::from("."))).collect();
+    let mut wanted = Vec::new();
+    for text in headers.iter().map(|(_, text)| &text[..]).chain([source]) {
+        wanted.extend(included_names(text)?.into_iter().map(|name| (name, PathBuf::from("."))));
+    }
     while let Some((name, beside)) = wanted.pop() {
-        let mut is_found = false;
+        let mut is_found = headers.iter().any(|(given, _)| given == name.as_os_str().as_bytes());
         for path in folders.iter().copied().chain([&*beside]).map(|folder| folder.join(&name)) {
             let place = path.clone().into_os_string().into_vec();
             if !found.contains_key(&place)
-                && let Some(text) = read(&path, &mut room)?
+                && let Some(text) = read(&path, &mut room)
+                    .or(Err("an included file cannot be read, or they are too large"))?
             {
                 // Without `.` and `..`, files that include each other would lead to ever longer paths.
                 let beside = path.parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
@@ -69,21 +78,8 @@ pub fn included_files(source: &[u8], options: &[u8], from_variables: &[&[u8]]) -
 }
 
 fn is_plain(flag: &Flag) -> bool {
-    (flag.matches_any(PLAIN_OPTIONS) || is_clspv_option(flag))
+    (flag.matches_any(PLAIN_OPTIONS) || clspv::is_own_option(flag))
         && !flag.matches_any("-Wp,* -Wl,* -Wa,* -cl-nv-verbose")
-}
-
-fn read(path: &Path, room: &mut u64) -> Result<Option<Vec<u8>>, Doubt> {
-    const UNREADABLE: Doubt = "an included file cannot be read";
-    match fs::metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        Ok(file) if file.is_dir() => Ok(None),
-        Ok(file) if file.is_file() => {
-            *room = room.checked_sub(file.len()).ok_or("its included files are too large")?;
-            fs::read(path).map(Some).or(Err(UNREADABLE))
-        }
-        _ => Err(UNREADABLE),
-    }
 }
 
 fn is_word_byte(byte: &u8) -> bool {
@@ -153,6 +149,8 @@ fn may_read_the_clock(text: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn names(text: &str) -> Option<Vec<PathBuf>> {
@@ -187,9 +185,9 @@ mod tests {
             assert_eq!(names(text), None, "{text}");
         }
         for options in ["-include a.h", "@file", "-g", "-DT=__TIME__", "-Wp,-include,a.h", "-save-temps=x"] {
-            assert!(included_files(b"", options.as_bytes(), &[]).is_err(), "{options}");
+            assert!(included_files(b"", &[], options.as_bytes(), &[]).is_err(), "{options}");
         }
-        assert!(included_files(b"", b"", &[b"-include a.h"]).is_err());
+        assert!(included_files(b"", &[], b"", &[b"-include a.h".into()]).is_err());
     }
 
     #[test]
@@ -199,7 +197,7 @@ mod tests {
         fs::write(folder.path().join("a.h"), "#include \"sub/b.h\"").unwrap();
         fs::write(folder.path().join("sub/b.h"), "#include \"../a.h\"\n#include \"c.h\"").unwrap();
         let options = format!("-I '{}'", folder.path().display());
-        let files = || included_files(b"#include <a.h>", options.as_bytes(), &[]);
+        let files = || included_files(b"#include <a.h>", &[], options.as_bytes(), &[]);
         assert!(files().is_err());
         fs::write(folder.path().join("sub/c.h"), "int c;").unwrap();
         assert!(files().unwrap().iter().any(|(path, text)| path.ends_with(b"sub/c.h") && text == b"int c;"));
