@@ -15,6 +15,7 @@ fn ways(driver: &Path) -> Vec<(&'static str, Sandbox)> {
         ("passed through, linked", Sandbox::new(Deployment::Linked).driver(driver)),
         ("wrapped, linked", Sandbox::new(Deployment::Linked).driver(driver).wrapped()),
         ("wrapped, as ocl-icd's ICD", Sandbox::new(Deployment::Icd).driver(driver)),
+        ("as ocl-icd's layer", Sandbox::new(Deployment::Layer).driver(driver)),
     ]
 }
 

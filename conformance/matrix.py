@@ -64,6 +64,9 @@ FULL = [
     *runs([clients.CLINFO, clients.PIGLIT], [drivers.CLOVER], [modes.PRELOADED, *WRAPPING]),
     # tinygrad does not work on this rusticl, with or without clshim.
     *runs([clients.TINYGRAD], six_but(drivers.RUSTICL), [modes.PRIVATE, *WRAPPING]),
+    # A layer serves only drivers that the loader can open by itself.
+    *runs([clients.CLINFO, clients.PIGLIT, clients.PYOPENCL], six_but(drivers.ADRENO), [modes.LAYER]),
+    *runs([clients.PIGLIT, clients.PYOPENCL], [drivers.POCL3], [modes.LAYER_AND_LOADER, modes.LAYER_WARM]),
     # clshim caches nothing on Oclgrind.
     *runs([clients.PIGLIT, clients.PYOPENCL], six_but(drivers.OCLGRIND), WARM),
     *runs([clients.OPENCV, clients.FFMPEG], six_but(drivers.OCLGRIND), [modes.ICD_WARM]),
@@ -85,4 +88,5 @@ QUICK = [
     *runs([clients.CLINFO], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD]),
     *runs([clients.PIGLIT], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD, *WARM]),
     *runs([clients.PYOPENCL], [drivers.ADRENO], [modes.ICD, modes.ICD_WARM]),
+    *runs([clients.CLINFO, clients.PIGLIT], [drivers.POCL3], [modes.LAYER]),
 ]

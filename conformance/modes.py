@@ -18,6 +18,8 @@ class Mode:
     """clshim is in `LD_PRELOAD`, and so serves a client that is linked to a loader."""
     private: bool = False
     """clshim, or without it the driver, is the first `libOpenCL.so` on the library path."""
+    layer: bool = False
+    """clshim is in `OPENCL_LAYERS`."""
     wrapped: bool = False
     loader: str | None = None
     """The download that takes the place of the system's ocl-icd."""
@@ -26,7 +28,7 @@ class Mode:
 
     @property
     def icd(self) -> bool:
-        return self.clshim and not (self.preloaded or self.private)
+        return self.clshim and not (self.preloaded or self.private or self.layer)
 
 
 PLAIN = Mode("plain", clshim=False)
@@ -36,9 +38,13 @@ PRIVATE = Mode("private", private=True)
 WRAPPED = Mode("wrapped", preloaded=True, private=True, wrapped=True)
 ICD = Mode("icd", wrapped=True)
 ICD_2_3_4 = Mode("icd-2.3.4", wrapped=True, loader="ocl-icd")
+LAYER = Mode("layer", layer=True)
+LAYER_AND_LOADER = Mode("layer+preloaded", preloaded=True, layer=True)
 PRELOADED_WARM = replace(PRELOADED, name="preloaded-warm", cold=PRELOADED)
 ICD_WARM = replace(ICD, name="icd-warm", cold=ICD)
-THROUGH_CLSHIM = [PRELOADED, PRIVATE, WRAPPED, ICD, ICD_2_3_4, PRELOADED_WARM, ICD_WARM]
+LAYER_WARM = replace(LAYER, name="layer-warm", cold=LAYER)
+COLD = [PRELOADED, PRIVATE, WRAPPED, ICD, ICD_2_3_4, LAYER, LAYER_AND_LOADER]
+THROUGH_CLSHIM = [*COLD, PRELOADED_WARM, ICD_WARM, LAYER_WARM]
 
 
 def environment(mode: Mode, driver: Driver, clshim: Path, folder: Path) -> Environment:
@@ -53,6 +59,7 @@ def environment(mode: Mode, driver: Driver, clshim: Path, folder: Path) -> Envir
         "LD_LIBRARY_PATH": str(libraries),
         # Where clshim is the loader the folder is empty: a call that went past it finds no driver.
         "OCL_ICD_VENDORS": str(vendors),
+        "OPENCL_LAYER_PATH": str(vendors),
     }
     preload = list(driver.preload)
 
@@ -73,8 +80,12 @@ def environment(mode: Mode, driver: Driver, clshim: Path, folder: Path) -> Envir
         (vendors / "clshim.icd").write_text(f"{clshim}\n")
     elif mode.wrapped:
         variables["CLSHIM_WRAP"] = "always"
+    if mode.layer:
+        variables["OPENCL_LAYERS"] = str(clshim)
     if mode.clshim:
-        variables |= {"CLSHIM_DRIVER": str(driver.library), "CLSHIM_LOG": "debug"}
+        variables["CLSHIM_LOG"] = "debug"
+    if mode.icd or mode.preloaded or mode.private:
+        variables["CLSHIM_DRIVER"] = str(driver.library)
     else:
         (vendors / "driver.icd").write_text(f"{driver.library}\n")
     return variables | driver.variables | {"LD_PRELOAD": ":".join(map(str, preload))}

@@ -60,3 +60,41 @@ unsafe extern "C" fn clGetICDLoaderInfoOCLICD(
     // SAFETY: the arguments are the caller's own.
     unsafe { loader::loader_info(name, room, value, size) }
 }
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clGetLayerInfo(
+    name: u32,
+    size: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
+    // SAFETY: the loader gives room for the answer, as for any query.
+    loader::layer_info(name, unsafe { info::Reply::new(size, value, size_ret) })
+}
+
+type Slots = *const Option<Function>;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayer(count: u32, target: Slots, own_count: *mut u32, own: *mut Slots) -> cl_int {
+    // SAFETY: the loader passes a table of `count` slots, which stays, and two places to write.
+    let (target, own_count, own) = unsafe { (items(target, count), own_count.as_mut(), own.as_mut()) };
+    let (false, Some(own_count), Some(own)) = (target.is_empty(), own_count, own) else {
+        return CL_INVALID_VALUE;
+    };
+    let table = loader::start_layer(target);
+    (*own_count, *own) = (table.len() as u32, table.as_ptr());
+    CL_SUCCESS
+}
+
+/// What the Khronos loader calls. No property has been defined.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayerWithProperties(
+    count: u32,
+    target: Slots,
+    own_count: *mut u32,
+    own: *mut Slots,
+    _properties: *const u64,
+) -> cl_int {
+    // SAFETY: the first four arguments are the same.
+    unsafe { clInitLayer(count, target, own_count, own) }
+}

@@ -29,12 +29,14 @@ impl ChainCell {
 const BUCKET_BITS: u32 = 8;
 
 static NEWEST: ChainCell = ChainCell::new();
-/// Set while the process has just one chain.
+/// Set while every handle must be this chain's.
 static ONLY: ChainCell = ChainCell::new();
 /// What a call means if it names no platform.
 static DEFAULT: ChainCell = ChainCell::new();
 /// Whether drivers' own handles are in use, and all of them begin with a pointer.
 static MAY_READ_FIRST_WORD: AtomicBool = AtomicBool::new(false);
+/// Whether calls may bring the handles of a driver that has no chain, as they do to a layer.
+static HAS_FOREIGN_HANDLES: AtomicBool = AtomicBool::new(false);
 /// Each chain at the hash of its first word, unless an older one is there.
 static BUCKETS: [ChainCell; 1 << BUCKET_BITS] = [const { ChainCell::new() }; _];
 
@@ -56,8 +58,21 @@ pub fn add(chain: &'static mut Chain) -> &'static Chain {
     NEWEST.set(Some(chain));
     let all_dispatch = chains().all(|chain| chain.first_word.is_some());
     MAY_READ_FIRST_WORD.store(all_dispatch && passed_through().next().is_some(), Release);
-    ONLY.set(chain.older.is_none().then_some(chain));
+    ONLY.set((chain.older.is_none() && !HAS_FOREIGN_HANDLES.load(Acquire)).then_some(chain));
     chain
+}
+
+pub fn expect_foreign_handles() {
+    HAS_FOREIGN_HANDLES.store(true, Release);
+    ONLY.set(None);
+}
+
+/// The ICD rules cover only these. An extension's object need not begin with a pointer.
+const fn is_core(kind: Kind) -> bool {
+    !matches!(
+        kind,
+        CommandBuffer::KIND | MutableCommand::KIND | Semaphore::KIND | Accelerator::KIND | Recording::KIND
+    )
 }
 
 /// The process's chains, newest first.
@@ -96,7 +111,7 @@ pub unsafe fn quickly(kind: Kind, handle: usize) -> Option<&'static Chain> {
         return None;
     }
     ONLY.get().or_else(|| {
-        if !MAY_READ_FIRST_WORD.load(Acquire) {
+        if !is_core(kind) || !MAY_READ_FIRST_WORD.load(Acquire) {
             return arena::in_first_block(handle)?.chain();
         }
         // SAFETY: the handle is a real one, and every chain's handles begin with a pointer.
@@ -115,7 +130,7 @@ unsafe extern "C" fn search(kind: Kind, handle: usize) -> Option<&'static Chain>
     match passed_through().count() {
         _ if handle == 0 => None,
         _ if kind == Platform::KIND => passed_through().find(|chain| chain.handle().0 == handle),
-        1 => passed_through().next(),
+        1 if !is_core(kind) || !HAS_FOREIGN_HANDLES.load(Acquire) => passed_through().next(),
         _ if MAY_READ_FIRST_WORD.load(Acquire) => {
             // SAFETY: as in `quickly`.
             let word = unsafe { *(handle as *const usize) };

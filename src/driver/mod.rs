@@ -13,6 +13,7 @@ mod linker;
 mod makers_loader;
 mod memory;
 mod platform;
+mod provider;
 pub mod registry;
 mod rejection;
 mod relocations;
@@ -23,6 +24,7 @@ pub use description::Description;
 pub use library::Library;
 pub use linker::{dlopen, dlsym};
 pub use platform::{DriverPlatform, Origin};
+pub use provider::{Provider, bind_layer};
 pub use rejection::Rejection;
 
 use std::path::Path;

@@ -38,6 +38,11 @@ pub enum Origin {
 }
 
 impl DriverPlatform {
+    /// A platform that the loader lists whose layer we are; `None` if it is clshim's own, or its driver is not found.
+    pub fn behind_loader(handle: Platform) -> Option<Self> {
+        Self::read(&Dispatch::owner(read_words(handle.0, 1)?[0])?, handle, Origin::IcdEntry)
+    }
+
     pub(super) fn read(opened: &Library, handle: Platform, origin: Origin) -> Option<Self> {
         let address =
             (origin != Origin::PlainEntry).then(|| read_words(handle.0, 1)).flatten().map(|words| words[0]);

@@ -1,17 +1,17 @@
 //! `cl_loader_layers`: libraries that see every call before it is routed.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::path::PathBuf;
 use std::ptr;
 
 use crate::api::*;
 use crate::dispatch::shortcuts::JumpTable;
-use crate::driver::{dlopen, dlsym, vendors};
+use crate::driver::{Provider, bind_layer, dlopen, dlsym, vendors};
 use crate::settings::{split_paths, variable};
 use crate::sync::Mutex;
 
-const CL_LAYER_API_VERSION: u32 = 0x4240;
-const CL_LAYER_API_VERSION_100: u32 = 100;
+pub(super) const CL_LAYER_API_VERSION: u32 = 0x4240;
+pub(super) const CL_LAYER_API_VERSION_100: u32 = 100;
 
 type LayerInfo = unsafe extern "C" fn(u32, usize, *mut c_void, *mut usize) -> cl_int;
 type Slots = *const Option<Function>;
@@ -25,7 +25,9 @@ pub(super) fn stack(bottom: &'static Table, exports: &'static JumpTable) -> Opti
     let mut opened = Vec::new();
     for name in names() {
         let started = dlopen(&name, 0).and_then(|library| {
-            if !opened.contains(&library) {
+            // clshim's work is done below the layers, so as one of them it would have none.
+            // SAFETY: the library has just been opened.
+            if !opened.contains(&library) && !unsafe { is_clshim(library) } {
                 opened.push(library);
                 // SAFETY: the library has just been opened.
                 top = Some(unsafe { start(library, top.unwrap_or(bottom), exports) }?);
@@ -48,6 +50,25 @@ fn names() -> Vec<PathBuf> {
 
 /// # Safety
 /// `library` came from `dlopen` and is never closed.
+unsafe fn is_clshim(library: *mut c_void) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe {
+        dlsym(library, c"clshim_version").is_some() && own_function(library, c"clGetLayerInfo").is_none()
+    }
+}
+
+/// A layer may link to `libOpenCL`, which is clshim, and `dlsym` would then find what the layer lacks in there.
+///
+/// # Safety
+/// `library` came from `dlopen` and is never closed.
+unsafe fn own_function(library: *mut c_void, name: &CStr) -> Option<Function> {
+    // SAFETY: the caller's promise.
+    unsafe { dlsym(library, name) }
+        .filter(|&found| Provider::of_each([found].into_iter()) != [Provider::Clshim])
+}
+
+/// # Safety
+/// `library` came from `dlopen` and is never closed.
 unsafe fn start(
     library: *mut c_void,
     target: &'static Table,
@@ -55,8 +76,9 @@ unsafe fn start(
 ) -> Result<&'static Table, &'static str> {
     // SAFETY: the caller's promise, and each function is called as `cl_layer.h` declares it.
     unsafe {
-        let layer_info =
-            dlsym(library, c"clGetLayerInfo").ok_or("it has no clGetLayerInfo")?.typed::<LayerInfo>();
+        let layer_info = own_function(library, c"clGetLayerInfo").ok_or("it has no clGetLayerInfo")?;
+        bind_layer(layer_info);
+        let layer_info = layer_info.typed::<LayerInfo>();
         if info::value(|room, value, size| layer_info(CL_LAYER_API_VERSION, room, value, size))
             != Ok(CL_LAYER_API_VERSION_100)
         {
@@ -64,11 +86,11 @@ unsafe fn start(
         }
         let (mut count, mut slots) = (0, ptr::null());
         // A layer started by `clInitLayer` sees to its own end.
-        let (code, deinit) = if let Some(init) = dlsym(library, c"clInitLayer") {
+        let (code, deinit) = if let Some(init) = own_function(library, c"clInitLayer") {
             (init.typed::<Init>()(DISPATCH_SLOTS as u32, target, &mut count, &mut slots), None)
         } else {
             let init: InitWithProperties =
-                dlsym(library, c"clInitLayerWithProperties").ok_or("it has no clInitLayer")?.typed();
+                own_function(library, c"clInitLayerWithProperties").ok_or("it has no clInitLayer")?.typed();
             (
                 init(DISPATCH_SLOTS as u32, target, &mut count, &mut slots, ptr::null()),
                 dlsym(library, c"clDeinitLayer"),

@@ -16,6 +16,20 @@ use crate::wrap::{self, Reserved};
 static LOADER: OnceLock<Vec<&Chain>> = OnceLock::new();
 static ICD: OnceLock<Vec<&Chain>> = OnceLock::new();
 
+/// The drivers' own handles can lead to the chains of only one view: the first to ask.
+static PASSES_THROUGH: OnceLock<Passer> = OnceLock::new();
+
+#[derive(PartialEq)]
+enum Passer {
+    Loader,
+    Layer,
+}
+
+/// Says whether the layer's view may start.
+pub(super) fn claim_for_layer() -> bool {
+    !is_reentrant() && *PASSES_THROUGH.get_or_init(|| Passer::Layer) == Passer::Layer
+}
+
 thread_local! {
     static STARTING: Cell<bool> = const { Cell::new(false) };
 }
@@ -90,6 +104,7 @@ entry_point!(clGetExtensionFunctionAddressForPlatform, |platform, name| {
 });
 
 pub(super) fn start_loader_view() {
+    let is_beside_layer = *PASSES_THROUGH.get_or_init(|| Passer::Loader) == Passer::Layer;
     let mut platforms = platforms(View::Loader);
     let several = platforms.len() > 1;
     if several && !vendors::keep_order() {
@@ -98,7 +113,9 @@ pub(super) fn start_loader_view() {
         platforms.sort_by_cached_key(|platform| Reverse(types.map(|kind| platform.devices(kind).len())));
     }
     let wraps = |platform: &DriverPlatform| {
-        platform.settings.wrap == Wrap::Always || several && !can_be_routed(platform, &platforms)
+        is_beside_layer
+            || platform.settings.wrap == Wrap::Always
+            || several && !can_be_routed(platform, &platforms)
     };
     let chains: Vec<_> =
         platforms.iter().filter_map(|&platform| chain_for(platform, wraps(platform))).collect();
@@ -108,7 +125,7 @@ pub(super) fn start_loader_view() {
 
 /// Whether its driver's own handles lead to the right functions. One driver's platforms may share a table, and then
 /// their objects cannot be told apart, so only those that are just like the newest can do without wrappers.
-fn can_be_routed(platform: &DriverPlatform, all: &[&DriverPlatform]) -> bool {
+pub(super) fn can_be_routed(platform: &DriverPlatform, all: &[&DriverPlatform]) -> bool {
     let sharers = all.iter().filter(|other| other.dispatch_table == platform.dispatch_table);
     let is_alike = |newest: &&DriverPlatform| {
         newest.version == platform.version
@@ -118,12 +135,14 @@ fn can_be_routed(platform: &DriverPlatform, all: &[&DriverPlatform]) -> bool {
         && sharers.min_by_key(|other| Reverse(other.version)).is_some_and(is_alike)
 }
 
-fn default_among(chains: &[&'static Chain]) -> Option<&'static Chain> {
-    let Some(number) = settings::variable("OCL_ICD_DEFAULT_PLATFORM") else { return chains.first().copied() };
+pub(super) fn default_among<T: Copy>(platforms: &[T]) -> Option<T> {
+    let Some(number) = settings::variable("OCL_ICD_DEFAULT_PLATFORM") else {
+        return platforms.first().copied();
+    };
     let chosen =
-        number.to_string_lossy().trim().parse().ok().and_then(|index: usize| chains.get(index).copied());
-    if chosen.is_none() && !chains.is_empty() {
-        let last = chains.len() - 1;
+        number.to_string_lossy().trim().parse().ok().and_then(|index: usize| platforms.get(index).copied());
+    if chosen.is_none() && !platforms.is_empty() {
+        let last = platforms.len() - 1;
         log::warn!(
             "OCL_ICD_DEFAULT_PLATFORM={number:?} is not a number from 0 to {last}, so there is no default platform"
         );

@@ -148,8 +148,11 @@ fn doctor_judges_the_driver_and_not_its_loader() {
 
 #[test]
 fn termux_has_its_layers_under_its_prefix() {
-    let termux =
-        Sandbox::new(Deployment::Linked).driver(driver("mock")).env("TERMUX_VERSION", "1").env("PREFIX", ".");
+    let termux = Sandbox::new(Deployment::Linked)
+        .unset("OPENCL_LAYER_PATH")
+        .driver(driver("mock"))
+        .env("TERMUX_VERSION", "1")
+        .env("PREFIX", ".");
     fs::create_dir_all(termux.path("etc/OpenCL/layers")).unwrap();
     symlink(shared_object("layer"), termux.path("lib/liblayer.so")).unwrap();
     fs::write(termux.path("etc/OpenCL/layers/mine.lay"), "liblayer.so").unwrap();

@@ -25,6 +25,7 @@ mod every_call;
 mod explain;
 mod extensions;
 mod handles;
+mod layer;
 mod layout;
 mod opening;
 mod own_api;

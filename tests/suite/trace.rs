@@ -110,6 +110,9 @@ fn a_known_program_is_traced_in_each_deployment() {
         sandbox.run("traced", &["known"]).passes();
         check_known(&sandbox);
     }
+    let layer = traced(Sandbox::new(Deployment::Layer)).driver(POCL);
+    layer.run("traced", &["known"]).passes();
+    check_known(&layer);
 }
 
 #[test]

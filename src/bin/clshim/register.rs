@@ -1,4 +1,4 @@
-//! `clshim register` and `clshim unregister`: our two files in the system loader's vendors folder.
+//! `clshim register` and `clshim unregister`: our files in the system loader's folders.
 
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
@@ -21,12 +21,13 @@ use crate::installation;
 use crate::output::{self, shown};
 
 const ICD_FILE: &str = "clshim.icd";
+const LAYER_FILE: &str = "clshim.lay";
 
-/// Offer clshim to the system's OpenCL loader, as one of its vendors
+/// Offer clshim to the system's OpenCL loader, as one of its vendors or as a layer
 #[derive(clap::Args)]
 pub struct Args {
     /// Remember this driver, so that there is no search
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", conflicts_with = "layer")]
     driver: Option<PathBuf>,
     #[command(flatten)]
     folder: Folder,
@@ -44,37 +45,62 @@ struct Folder {
     /// The folder of .icd files [default: the one that the loader reads]
     #[arg(long, value_name = "FOLDER")]
     vendors: Option<PathBuf>,
+    /// As a layer, which serves the drivers that have their own .icd file
+    #[arg(long, conflicts_with = "vendors")]
+    layer: bool,
 }
 
 impl Folder {
     /// Our `.icd` file and the one for the driver. Fails if the first is someone else's.
     fn files(self) -> Result<[PathBuf; 2]> {
         let folder = self.vendors.unwrap_or_else(vendors::folder);
-        let icd = folder.join(ICD_FILE);
-        if icd.exists()
-            && let Some(library) = vendors::library_in(&icd)
-        {
-            let is_ours = library.file_name() == Some(OsStr::new(installation::LIBRARY));
-            ensure!(
-                is_ours,
-                "{} names {}, which is not clshim, so it is left alone",
-                shown(&icd),
-                shown(&library)
-            );
-        }
-        Ok([icd, folder.join(REGISTERED_DRIVER)])
+        Ok([own_file(folder.join(ICD_FILE))?, folder.join(REGISTERED_DRIVER)])
     }
 }
 
+/// Fails if the file is there and names another library.
+fn own_file(file: PathBuf) -> Result<PathBuf> {
+    if file.exists()
+        && let Some(library) = vendors::library_in(&file)
+    {
+        let is_ours = library.file_name() == Some(OsStr::new(installation::LIBRARY));
+        ensure!(
+            is_ours,
+            "{} names {}, which is not clshim, so it is left alone",
+            shown(&file),
+            shown(&library)
+        );
+    }
+    Ok(file)
+}
+
+fn layer_file() -> PathBuf {
+    vendors::layers_folder().join(LAYER_FILE)
+}
+
+fn register_layer() -> Result<ExitCode> {
+    let (file, library) = (own_file(layer_file())?, installation::library()?);
+    write(&file, &library)?;
+    output::print(&format!(
+        "Wrote {}\nocl-icd reads that file from version 2.3.2. For an older one:\n  export OPENCL_LAYERS={}\n",
+        shown(&file),
+        shlex::try_quote(&shown(&library))?
+    ))?;
+    Ok(ExitCode::SUCCESS)
+}
+
 pub fn register(args: Args) -> Result<ExitCode> {
+    // SAFETY: it cannot fail. Every user's programs must be able to read the folders that are made here.
+    unsafe { libc::umask(0o022) };
+    if args.folder.layer {
+        return register_layer();
+    }
     let in_its_place = vendors::one_vendor().filter(|_| args.folder.vendors.is_none());
     let loader_reads = vendors::one_vendor().unwrap_or_else(vendors::folder);
     let chosen = args.folder.vendors.clone();
     let [icd, driver_file] = args.folder.files()?;
     let library = installation::library()?;
     let driver = args.driver.as_deref().map(working_driver).transpose()?;
-    // SAFETY: it cannot fail. Every user's programs must be able to read the folders that are made here.
-    unsafe { libc::umask(0o022) };
     // The driver comes first, so that no program starts between the two and searches.
     if let Some(driver) = driver {
         write(&driver_file, &driver)?;
@@ -105,7 +131,7 @@ pub fn register(args: Args) -> Result<ExitCode> {
 }
 
 pub fn unregister(args: UnregisterArgs) -> Result<ExitCode> {
-    let files = args.folder.files()?;
+    let files = if args.folder.layer { vec![own_file(layer_file())?] } else { args.folder.files()?.into() };
     let mut report = String::new();
     for file in &files {
         match fs::remove_file(file) {
@@ -116,6 +142,9 @@ pub fn unregister(args: UnregisterArgs) -> Result<ExitCode> {
     }
     if report.is_empty() {
         report = format!("There is no {}\n", shown(&files[0]));
+    }
+    if layer_file().exists() {
+        report += "The layer is still registered; `clshim unregister --layer` removes it\n";
     }
     output::print(&report)?;
     Ok(ExitCode::SUCCESS)

@@ -62,7 +62,9 @@ pub fn linked_object(name: &str, output: &str, arguments: &[&str]) -> PathBuf {
 pub(crate) fn program(name: &str, deployment: Deployment) -> PathBuf {
     let (suffix, opencl): (_, Option<fn() -> PathBuf>) = match deployment {
         Deployment::Bare => ("bare", Some(|| driver("adreno"))),
-        Deployment::OclIcd | Deployment::Icd | Deployment::Preload => ("ocl-icd", Some(ocl_icd)),
+        Deployment::OclIcd | Deployment::Icd | Deployment::Layer | Deployment::Preload => {
+            ("ocl-icd", Some(ocl_icd))
+        }
         Deployment::Linked => ("linked", Some(library)),
         Deployment::Private => ("private", None),
     };

@@ -19,6 +19,8 @@ pub enum Deployment {
     OclIcd,
     /// clshim is a vendor of ocl-icd.
     Icd,
+    /// The drivers are ocl-icd's vendors, and clshim is its layer.
+    Layer,
     /// The program was linked to ocl-icd, and clshim is in `LD_PRELOAD`.
     Preload,
     /// The program was linked to clshim.
@@ -45,6 +47,7 @@ impl Sandbox {
         }
         match deployment {
             Deployment::Icd => return sandbox.vendor("clshim", library()),
+            Deployment::Layer => return sandbox.env("OPENCL_LAYERS", library()),
             Deployment::Linked => symlink(library(), sandbox.path("lib/libOpenCL.so.1")).unwrap(),
             Deployment::Private => symlink(library(), sandbox.path("lib/libOpenCL.so")).unwrap(),
             _ => {}
@@ -57,7 +60,7 @@ impl Sandbox {
         [Deployment::Preload, Deployment::Linked, Deployment::Private].into_iter().map(Sandbox::new)
     }
 
-    /// Every deployment of clshim, passed through where it can be and wrapped: seven in all.
+    /// Every deployment that can serve any driver, passed through where it can be and wrapped: seven in all.
     pub fn each_deployment() -> impl Iterator<Item = Sandbox> {
         let wrapped = Sandbox::each_loader().map(Sandbox::wrapped);
         Sandbox::each_loader().chain(wrapped).chain([Sandbox::new(Deployment::Icd)])
@@ -96,7 +99,7 @@ impl Sandbox {
                 symlink(driver, self.path("lib/libOpenCL.so")).unwrap();
                 self
             }
-            Deployment::OclIcd => {
+            Deployment::OclIcd | Deployment::Layer => {
                 let name = self.drivers.len().to_string();
                 self.vendor(&name, driver)
             }
@@ -158,6 +161,7 @@ impl Sandbox {
             ("HOME", self.folder.path().into()),
             ("XDG_CACHE_HOME", self.path("cache")),
             ("OCL_ICD_VENDORS", self.path("vendors")),
+            ("OPENCL_LAYER_PATH", self.path("layers")),
             ("LD_LIBRARY_PATH", self.path("lib")),
             // Shared between tests, which would otherwise spend most of their time in PoCL's compiler.
             ("POCL_CACHE_DIR", target().join("tmp/pocl")),
