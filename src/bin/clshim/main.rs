@@ -5,6 +5,7 @@ mod doctor;
 mod installation;
 mod manuals;
 mod output;
+mod preload;
 mod register;
 mod repair;
 mod run;

@@ -3,16 +3,15 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
-use clshim::driver::search::CANDIDATES;
 use clshim::settings::ROWS;
 
-use crate::{installation, output, register};
+use crate::{installation, output, preload, register};
 
 /// Run a program with clshim as its OpenCL library
 #[derive(clap::Args)]
@@ -52,14 +51,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
 
     // The search path serves both names, linked or opened. The preload also wins over a program's RPATH, and over
-    // a script that resets the search path; but LD_PRELOAD is split at spaces, so such a folder is left to the search.
-    let preload = if has_any(b" ") { "libOpenCL.so".into() } else { folder.join("libOpenCL.so") };
+    // a script that resets the search path.
     let program = &args.command[0];
     let error = Command::new(program)
         .args(&args.command[1..])
         .envs(args.driver.as_deref().map(driver_setting).transpose()?.map(|driver| ("CLSHIM_DRIVER", driver)))
         .env("LD_LIBRARY_PATH", prepended("LD_LIBRARY_PATH", folder.as_os_str()))
-        .env("LD_PRELOAD", preloads_with(preload.as_os_str()))
+        .envs(preload::variables(&folder.join("libOpenCL.so")))
         // AddressSanitizer stops at any preload, in case it replaces `malloc`. Ours does not.
         .env("ASAN_OPTIONS", prepended("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref()))
         .exec();
@@ -75,18 +73,4 @@ fn prepended(variable: &str, entry: &OsStr) -> OsString {
         Some(rest) => [entry, &rest].join(OsStr::new(":")),
         None => entry.into(),
     }
-}
-
-/// `ours` goes after the user's tools, so that a tracer still sees each call. It goes before a loader or a driver,
-/// which people preload in their own attempts to reach the GPU, and which would take every call.
-fn preloads_with(ours: &OsStr) -> OsString {
-    let is_opencl = |entry: &&[u8]| {
-        let name = entry.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        CANDIDATES.iter().any(|candidate| name.starts_with(candidate.name.as_bytes()))
-    };
-    let theirs = env::var_os("LD_PRELOAD").unwrap_or_default();
-    let entries = theirs.as_bytes().split(|byte| b": ".contains(byte));
-    let mut entries: Vec<_> = entries.filter(|entry| !entry.is_empty()).collect();
-    entries.insert(entries.iter().position(is_opencl).unwrap_or(entries.len()), ours.as_bytes());
-    OsString::from_vec(entries.join(&b':'))
 }
