@@ -28,6 +28,10 @@ pub struct Dialect {
     pub promises_generic: bool,
     /// As `__OPENCL_C_VERSION__` has it. Unless the options say, it is only likely, and no guard checks it.
     pub version: u32,
+    /// Program-scope data may lie in `__global`.
+    pub has_program_globals: bool,
+    /// `size_t` has 64 bits.
+    pub has_wide_addresses: bool,
     pub has_double: bool,
     /// `1.0` is a `double`, not a `float`.
     pub has_double_literals: bool,
@@ -75,10 +79,16 @@ impl Dialect {
         let has_double = on_device("cl_khr_fp64").is_some();
         let has_double_literals =
             has_double && !words.iter().any(|word| word.value == b"-cl-single-precision-constant");
+        let is_modern = version > 200 || facts.has_generic == Some(true);
+        let has_program_globals =
+            version == 200 || is_modern && on_device("__opencl_c_program_scope_global_variables").is_some();
+        let has_wide_addresses = on_device("__SIZEOF_POINTER__=") == Some("8");
         let dialect = Self {
+            version,
+            has_program_globals,
+            has_wide_addresses,
             has_generic,
             promises_generic,
-            version,
             has_double,
             has_double_literals,
             repair_unqualified,

@@ -41,6 +41,8 @@ pub fn run(analysis: &mut Analysis, rejection: Option<&Rejection>) -> Result<Opt
                 if let Some(symbols) = symbols {
                     analysis.symbols = *symbols;
                 }
+                analysis.dialect.repair_unqualified |=
+                    matches!(progress.steps[0], Step::Typed(Rule { when: When::RejectedAndMovesData, .. }));
                 analysis.with_changes(&changes)
             }
             Plan::Text(amendment) => analysis.with_amendment(amendment),
@@ -104,7 +106,7 @@ impl Progress<'_> {
             Step::Typed(rule) => {
                 let is_due = match rule.when {
                     When::Invalid => true,
-                    When::Rejected => self.is_rejected,
+                    When::Rejected | When::RejectedAndMovesData => self.is_rejected,
                     When::RejectedByClspv => self.is_rejected && request.repair_unqualified,
                     When::BeforeClspv { scan } => request.for_clspv && analysis.texts().any(scan),
                 };

@@ -7,6 +7,7 @@ mod guards;
 mod limits;
 mod preprocessor;
 mod rules;
+mod typed_rules;
 
 use std::path::Path;
 use std::process::Command;

@@ -340,7 +340,7 @@ fn valid_constructs_are_understood() {
             "__attribute__((opencl_unroll_hint(2))) for (;;) { _Pragma(\"x\") } do out++; while (out < in);",
         ),
         ("", "__constant uint *c = table; __global uint **g = (__global uint **)&c; c += out - in;"),
-        ("", "__local uint a[2][2], *b = a[1], (*c)[2] = a; __attribute__((opencl_local)) uint *d = b;"),
+        ("", "private uint a[2][2], *b = a[1], (*c)[2] = a; __attribute__((opencl_private)) uint *d = b;"),
         (
             "__attribute__((overloadable)) uint4 vload4(int k, __local bool *p) { return 0; }",
             "vload4(0, in);",

@@ -7,13 +7,13 @@ use test_support::{Deployment, Outcome, POCL, Sandbox, driver, root};
 
 const API_CASES: [&str; 8] =
     ["queries", "binaries", "rebuild", "lifetime", "callback", "linking", "strings", "threads"];
-const BUILD_FAILURE: &str = "error -11\n";
+pub const BUILD_FAILURE: &str = "error -11\n";
 
 pub fn case(name: &str) -> PathBuf {
     root().join(format!("tests/kernels/{name}.cl"))
 }
 
-fn cases(folder: &str) -> Vec<PathBuf> {
+pub fn cases(folder: &str) -> Vec<PathBuf> {
     let all =
         fs::read_dir(root().join("tests/kernels").join(folder)).unwrap().map(|entry| entry.unwrap().path());
     let cases: Vec<_> = all
@@ -36,7 +36,7 @@ fn uncached(deployment: Deployment) -> Sandbox {
     Sandbox::new(deployment).env("CLSHIM_CACHE", "off")
 }
 
-fn on_pocl() -> Sandbox {
+pub fn on_pocl() -> Sandbox {
     uncached(Deployment::Linked).driver(POCL)
 }
 
@@ -47,7 +47,7 @@ pub fn with_clspv(sandbox: Sandbox) -> Sandbox {
         .env("ANGLE_TOOLS", env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from))
 }
 
-fn on_clspv() -> Sandbox {
+pub fn on_clspv() -> Sandbox {
     with_clspv(uncached(Deployment::Linked))
 }
 

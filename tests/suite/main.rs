@@ -35,5 +35,6 @@ mod profiles;
 mod shortcuts;
 mod stress;
 mod trace;
+mod typed_repairs;
 mod vendor_functions;
 mod wrapping;

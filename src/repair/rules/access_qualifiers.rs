@@ -33,17 +33,3 @@ fn is_plain_data(tree: &Tree, declarator: &Declarator) -> bool {
         _ => true,
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::repair::tree::tests::edited;
-
-    #[test]
-    fn only_images_and_pipes_keep_theirs() {
-        let source = "void f(global read_only int *a, int *__write_only b, read_only image2d_t c, read_only pipe int d);";
-        assert_eq!(
-            edited(source, super::run),
-            "void f ( global int * a , int * b , read_only image2d_t c , read_only pipe int d ) ;"
-        );
-    }
-}

@@ -4,8 +4,13 @@
 
 mod access_qualifiers;
 mod address_spaces;
+mod ambiguous_calls;
 mod compilers;
 mod edits;
+mod float_vectors;
+mod local_variables;
+mod program_constants;
+mod vector_math;
 
 use super::outcome::Stop;
 use super::tree::Tree;
@@ -24,7 +29,10 @@ pub enum When {
     Invalid,
     /// Once any driver has rejected the source.
     Rejected,
-    /// The same, but only on Clspv or on request: on other drivers, programs count on the failure.
+    /// The same, for a rule that moves data to another space. If it does, pointers with no qualifier follow, on
+    /// every driver.
+    RejectedAndMovesData,
+    /// Once rejected, but only on Clspv or on request: on other drivers, programs count on the failure.
     RejectedByClspv,
     /// On Clspv, for valid source. It is analysed before its first build only if the quick scan says so.
     BeforeClspv { scan: fn(&[u8]) -> bool },
@@ -34,5 +42,10 @@ pub enum When {
 /// until it plans nothing.
 pub const RULES: &[Rule] = &[
     Rule { when: When::Rejected, run: access_qualifiers::run },
+    Rule { when: When::Rejected, run: local_variables::run },
+    Rule { when: When::RejectedAndMovesData, run: program_constants::run },
+    Rule { when: When::Rejected, run: ambiguous_calls::run },
+    Rule { when: When::Rejected, run: float_vectors::run },
     Rule { when: When::Invalid, run: address_spaces::run },
+    Rule { when: When::BeforeClspv { scan: vector_math::scan }, run: vector_math::run },
 ];

@@ -4,8 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::builtins::{self, Resolution};
 use super::{
-    Context, DeclarationId, DeclaratorId, ExprId, ExprKind, FunctionId, List, Parent, Place, Span, Step,
-    StmtKind, Tree, Type,
+    Context, DeclarationId, DeclaratorId, ExprId, ExprKind, FunctionId, List, Parent, Place, Scalar, Span,
+    Step, StmtKind, Tree, Type,
 };
 use crate::repair::token::{Space, Token};
 
@@ -24,7 +24,7 @@ impl<'a> Tree<'a> {
         self[declarator].name.map_or("", |token| self.text(token))
     }
 
-    /// The value of an integer constant expression.
+    /// The value of an integer expression that is made of constants, `const` variables among them.
     pub fn constant(&self, expr: ExprId) -> Option<i128> {
         self[expr].constant.map(|value| self[value])
     }
@@ -67,6 +67,11 @@ impl<'a> Tree<'a> {
     /// What an unqualified pointer points to.
     pub fn default_space(&self) -> Space {
         if self.dialect.has_generic { Space::Generic } else { Space::Private }
+    }
+
+    /// What `ptrdiff_t` is, as far as the device says.
+    pub fn address_type(&self) -> Scalar {
+        if self.dialect.has_wide_addresses { Scalar::Long } else { Scalar::Int }
     }
 
     /// Where a variable lies.

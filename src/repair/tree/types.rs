@@ -157,6 +157,15 @@ impl Scalar {
         }
     }
 
+    /// What it is on a device whose `ptrdiff_t` is `signed`.
+    pub fn with_addresses(self, signed: Self) -> Self {
+        match self {
+            Self::PtrDiff => signed,
+            Self::Size => signed.unsigned(),
+            other => other,
+        }
+    }
+
     pub fn promoted(self) -> Self {
         self.max(Self::Int)
     }

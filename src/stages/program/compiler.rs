@@ -33,6 +33,9 @@ pub fn macros(table: &Table, devices: &[Device]) -> Vec<String> {
         if info::value::<u32>(ask(CL_DEVICE_IMAGE_SUPPORT)).is_ok_and(|supported| supported != 0) {
             macros.push("__IMAGE_SUPPORT__".into());
         }
+        if let Ok(bits) = info::value::<u32>(ask(CL_DEVICE_ADDRESS_BITS)) {
+            macros.push(format!("__SIZEOF_POINTER__={}", bits / 8));
+        }
         let Some(version) = info::text(ask(CL_DEVICE_VERSION)).ok().and_then(|text| Version::parse(&text))
         else {
             return macros;

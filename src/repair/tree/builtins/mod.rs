@@ -53,8 +53,7 @@ pub fn resolve(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution
     }
     let on_device = |signed: Scalar| {
         let sized = arguments.iter().map(|&ty| match ty {
-            Type::Scalar(Scalar::PtrDiff) => Type::Scalar(signed),
-            Type::Scalar(Scalar::Size) => Type::Scalar(signed.unsigned()),
+            Type::Scalar(scalar) => Type::Scalar(scalar.with_addresses(signed)),
             _ => ty,
         });
         choose(tree, forms, &sized.collect::<SmallVec<[Type; 4]>>())
@@ -74,6 +73,8 @@ pub fn resolve(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution
                 .map(|(a, b)| on_either(*a, b))
                 .collect(),
         }),
+        (ambiguous @ Resolution::Ambiguous(_), _) if !tree.dialect.has_wide_addresses => ambiguous,
+        (_, ambiguous @ Resolution::Ambiguous(_)) if tree.dialect.has_wide_addresses => ambiguous,
         _ => Resolution::Unknown,
     })
 }
@@ -176,7 +177,7 @@ fn rank(tree: &Tree, slot: Slot, element: Scalar, width: u8, argument: Type) -> 
     }
 }
 
-/// `convert_`, `as_`, `vload`, `vstore` and `shuffle`, which are never in doubt once their types are known.
+/// `convert_`, `as_`, `vload`, `vstore` and others that are never in doubt once their types are known.
 fn named_by_type(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution> {
     let pointee = |width| match arguments.last() {
         Some(&Type::Pointer { to, .. }) if let Type::Scalar(element) = tree[to] => {
@@ -190,9 +191,15 @@ fn named_by_type(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resoluti
     } else if let Some(rest) = name.strip_prefix("as_") {
         Type::from_name(rest)?
     } else if name.starts_with("vstore_half") || name.starts_with("vstorea_half") {
+        if let Some(&Type::Vector(Scalar::Half, width)) = arguments.first() {
+            parameters[0] = Type::Vector(Scalar::Float, width);
+        }
         Type::Void
     } else {
         match (split_width(name)?, arguments) {
+            (("get_image_dim", 1), &[Type::Opaque(image)]) => {
+                Type::Vector(Scalar::Int, if tree.symbols.text(image).starts_with(b"image3") { 4 } else { 2 })
+            }
             (("vload", width @ 2..), _) => pointee(width),
             (("vload_half" | "vloada_half", width), _) => Type::number(Scalar::Float, width),
             (("vstore", width @ 2..), [_, _, _]) => {

@@ -1,5 +1,6 @@
 //! The values of integer constant expressions.
 
+use crate::repair::token::Space;
 use crate::repair::tree::{Binary, ExprId, ExprKind, Scalar, Tree, Type, Unary};
 
 /// For an operator of type `ty`. `None` unless every device gives the same.
@@ -7,6 +8,11 @@ pub fn value(tree: &Tree, kind: ExprKind, ty: Type, first_token: u32) -> Option<
     let Type::Scalar(scalar) = ty else { return None };
     let exact = match kind {
         ExprKind::Parentheses(operand) | ExprKind::Cast(_, operand) => tree.constant(operand)?,
+        ExprKind::Variable(id) => {
+            let qualifiers = tree[id].qualifiers;
+            let is_fixed = qualifiers.is_const || qualifiers.space == Some(Space::Constant);
+            tree.constant(tree[id].initializer.filter(|_| is_fixed && !qualifiers.is_volatile)?)?
+        }
         ExprKind::Unary(Unary::Plus, operand) => tree.constant(operand)?,
         ExprKind::Unary(Unary::Minus, operand) => -tree.constant(operand)?,
         ExprKind::Unary(Unary::Complement, operand) => !tree.constant(operand)?,
