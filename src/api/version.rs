@@ -34,6 +34,18 @@ impl Version {
     }
 }
 
+impl From<u32> for Version {
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
+impl From<Version> for u32 {
+    fn from(version: Version) -> Self {
+        version.0
+    }
+}
+
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.major(), self.minor())

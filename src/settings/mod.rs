@@ -4,6 +4,7 @@
 
 mod apk;
 mod logging;
+mod overrides;
 mod platform;
 mod process;
 mod profile;
@@ -14,6 +15,7 @@ mod value;
 
 use std::ffi::OsStr;
 
+pub use self::overrides::{Answer, Overrides};
 pub use self::platform::PlatformSettings;
 pub use self::process::{app_folder, executable, is_privileged, system_property, variable};
 use self::profile::Profile;

@@ -11,7 +11,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::profile::{Assignment, Condition, Origin, Profile};
-use super::table::{ROWS, Row, Scope, nearest};
+use super::table::{ROWS, Row, Scope};
+use super::value::nearest;
 
 const CONDITIONS: [&str; 4] = ["program", "platform", "device", "driver"];
 

@@ -12,7 +12,8 @@ use super::apk::Apk;
 use super::process::{self, is_privileged, variable};
 use super::profile::{Assignment, DeviceStrings, Origin, Profile};
 use super::profile_file;
-use super::table::{ROWS, Row, Text, nearest};
+use super::table::{ROWS, Row, Text};
+use super::value::nearest;
 
 const FILE_NAME: &str = "clshim/clshim.toml";
 const LARGEST_FILE: usize = 1 << 20;

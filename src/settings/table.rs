@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::overrides::Overrides;
 use super::value::*;
 
 /// How much of the process one value of a setting holds for.
@@ -115,20 +116,13 @@ settings! {
         "CLSHIM_POLICY" policy: Policy,
         /// A name to report in place of the device's own.
         "CLSHIM_DEVICE_NAME" device_name: Option<OsString>,
+        /// Answers to platform and device queries: QUERY=ANSWER, with `;` between.
+        "CLSHIM_OVERRIDE" overrides: Overrides,
         /// Extensions to leave out of extension lists.
         "CLSHIM_HIDE_EXTENSIONS" hide_extensions: Vec<String>,
         /// Emulated extensions to advertise.
         "CLSHIM_EMULATE" emulate: Vec<String>,
     }
-}
-
-/// The known word that is most like a misspelt one.
-pub(super) fn nearest<T: AsRef<str>>(misspelt: &str, known: impl Iterator<Item = T>) -> Option<T> {
-    // Comparing takes the product of the lengths.
-    const LONGEST: usize = 64;
-    let misspelt: String = misspelt.chars().take(LONGEST).collect();
-    let likeness = |word: &T| strsim::jaro_winkler(&misspelt.to_ascii_lowercase(), word.as_ref());
-    known.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 #[cfg(test)]

@@ -143,3 +143,12 @@ fn resolve(path: &Path, folder: &Path) -> PathBuf {
 pub fn split_paths(list: &OsStr) -> Vec<PathBuf> {
     env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect()
 }
+
+/// The known word that is most like a misspelt one.
+pub(super) fn nearest<T: AsRef<str>>(misspelt: &str, known: impl Iterator<Item = T>) -> Option<T> {
+    // Comparing takes the product of the lengths.
+    const LONGEST: usize = 64;
+    let misspelt: String = misspelt.chars().take(LONGEST).collect();
+    let likeness = |word: &T| strsim::jaro_winkler(&misspelt.to_ascii_lowercase(), word.as_ref());
+    known.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}

@@ -13,6 +13,11 @@ extern "C" fn at_exit() {
     EXITING.wake_for_good();
 }
 
+/// Whether a driver may have destroyed its state.
+pub fn has_begun() -> bool {
+    EXITING.is_awake()
+}
+
 macro_rules! guard_release {
     ($table:ident, $name:ident($object:ident) release) => {
         hook!($name, |chain, $object| {

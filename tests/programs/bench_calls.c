@@ -103,9 +103,23 @@ static void launches(void) {
     printf("%f", BEST(20, 2000, { SET_ARG(kernel, 0, buffer); launch(s, kernel, 1); }, OK(clFinish(s.queue))));
 }
 
+/* Nanoseconds to set three arguments and launch, in batches of `live` that each end with a wait. */
+static void groups(void) {
+    session s = open_session();
+    cl_kernel kernel = build_kernel(s, "kernel void three(global int *x, int a, int b) { if (a == b) *x = 1; }", "three");
+    cl_mem buffer = new_buffer(s, 4, NULL);
+    cl_int one = 1, two = 2;
+    printf("%f", BEST(20, (int)live, {
+        SET_ARG(kernel, 0, buffer);
+        SET_ARG(kernel, 1, one);
+        SET_ARG(kernel, 2, two);
+        launch(s, kernel, 1);
+    }, OK(clFinish(s.queue))));
+}
+
 int main(int argc, char **argv) {
     threads = argc > 2 ? atoi(argv[2]) : 1;
     live = argc > 3 ? atoi(argv[3]) : 0;
     OK(pthread_barrier_init(&together, NULL, threads));
-    RUN_CASE(CASE(calls), CASE(memory), CASE(load), CASE(launches));
+    RUN_CASE(CASE(calls), CASE(memory), CASE(load), CASE(launches), CASE(groups));
 }

@@ -28,6 +28,7 @@ mod handles;
 mod layer;
 mod layout;
 mod opening;
+mod overrides;
 mod own_api;
 mod phone;
 mod presentation;

@@ -13,6 +13,7 @@ use super::queries::profiling_info;
 use super::recorder::recorder;
 use crate::api::object::Retained;
 use crate::api::*;
+use crate::stages::teardown;
 use crate::sync::Mutex;
 
 /// For a program that seldom waits, times are also collected whenever a queue has a multiple of this many events.
@@ -88,6 +89,9 @@ pub extern "C" fn disown() {
 
 /// Says whether the command has ended.
 fn record(queue: Queue, Command { number, event }: &Command) -> bool {
+    if teardown::has_begun() {
+        return true;
+    }
     let status = match event.value::<cl_int>(CL_EVENT_COMMAND_EXECUTION_STATUS) {
         Ok(1..) => return false,
         Ok(status) => status,

@@ -11,7 +11,6 @@ use crate::api::*;
 use crate::dispatch::{HandleMap, Stage, hook, install};
 use crate::sync::Mutex;
 
-const CL_QUEUE_PROPERTIES_ARRAY: u32 = 0x1098;
 const PROFILING: u64 = CL_QUEUE_PROFILING_ENABLE;
 /// Any other flag makes a special queue, which may not take profiling or commands from the host.
 const ORDINARY: u64 = PROFILING | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
