@@ -11,6 +11,7 @@ use super::dialect::Dialect;
 use super::facts::Facts;
 use super::files::{Files, PRELUDE, SOURCE, Texts};
 use super::guards::{Belief, Guarded, Purpose};
+use super::options::numeric_macros;
 use super::outcome::{Declined, Edit, Location, Repair, Stop, Why};
 use super::preprocess::{self, Role, Stream};
 use super::request::Request;
@@ -190,10 +191,16 @@ impl<'a> Analysis<'a> {
         let counter =
             (self.has_counted && purpose == Purpose::Build).then_some(Belief::Counter(self.stream.counter));
         let language = Belief::HasGeneric(self.dialect.promises_generic);
-        let beliefs = self.beliefs.iter().cloned().chain(counter).chain([language]).collect();
+        let beliefs = self.beliefs.iter().cloned().chain(counter).chain([language]);
+        let numbers = numeric_macros(self.request().options).into_iter();
+        let numbers = numbers.filter(|(name, _)| !self.facts.overridden.contains(name));
+        let beliefs = beliefs.chain(numbers.map(|(name, value)| Belief::OptionHolds(name, value))).collect();
         let guarded = Guarded::new(&self.files, &self.stream, beliefs, purpose);
-        // A comment or a conditional that one file leaves open would run on into the next.
+        // Text can tell that it is no longer included, and a comment that one file leaves open runs on into the next.
         let joins_files = self.stream.directives.iter().any(|directive| directive.role == Role::Return);
+        if joins_files && self.symbols.find(b"__INCLUDE_LEVEL__").is_some() {
+            return Err(self.decline(Why::Uneditable.at(0)));
+        }
         if joins_files && purpose == Purpose::Build {
             let joined = self.with_texts([(SOURCE, guarded.text.clone())].into(), self.symbols.clone())?;
             if !joined.has_tokens(self.stream.tokens.iter().map(|token| token.sym)) {

@@ -1,7 +1,9 @@
 //! What the options and the device say about the language, and the macros that exist before line 1.
 
 use super::facts::Facts;
-use super::options::{asked_language, asked_version, macro_directive, option_values, split_options};
+use super::options::{
+    asked_language, asked_version, macro_directive, macro_name, option_values, split_options,
+};
 use super::outcome::Declined;
 use super::request::Request;
 
@@ -72,6 +74,9 @@ impl Dialect {
 
         let mut prelude = Vec::from(KERNEL_EXEC);
         for (letter, operand) in option_values(&words).filter(|(letter, _)| *letter != b'I') {
+            if facts.overridden.iter().any(|name| name == macro_name(operand)) {
+                continue;
+            }
             prelude.extend(macro_directive(operand, letter == b'D'));
         }
         let Request { repair_unqualified, will_be_linked, .. } = *request;

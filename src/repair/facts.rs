@@ -20,6 +20,8 @@ pub struct Facts {
     pub has_generic: Option<bool>,
     /// They promise it, yet nothing has built that needs it.
     pub lacks_generic_anyway: bool,
+    /// Macros to which the driver gives another value than the options do.
+    pub overridden: Vec<Vec<u8>>,
     /// Names that we made up, and that are the driver's macros.
     pub taken_names: Vec<Vec<u8>>,
 }

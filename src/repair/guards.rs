@@ -20,6 +20,8 @@ use super::preprocess::{Branch, Directive, Role, Stream};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Belief {
     HasGeneric(bool),
+    /// The number that a `-D` gives has not been replaced by the driver's own options or header.
+    OptionHolds(Vec<u8>, i32),
     /// A name that we made up is not a macro.
     NameIsFree(Vec<u8>),
     /// A name that was pasted or stringized, in text that we wrote out, is not a macro.
@@ -49,11 +51,11 @@ impl Guarded {
         let texts: Vec<_> = files.list.iter().map(|file| file.text).collect();
         let tag = format!("clshim_{:08x}_", FxBuildHasher.hash_one(texts) as u32);
         let mut writer = Writer { files, stream, purpose, tag: &tag, text: Vec::new(), rest: Vec::new() };
-        // The language comes first, where the errors that a wrong belief leads to cannot crowd it out of the log.
+        // What holds before line 1 comes first, where the errors that follow cannot crowd it out of the log.
         // Names come last, after any included file that we have not seen.
         let (first, last): (Vec<_>, Vec<_>) = (stream.branches.len()..)
             .zip(&beliefs)
-            .partition(|(_, belief)| matches!(belief, Belief::HasGeneric(_)));
+            .partition(|(_, belief)| matches!(belief, Belief::HasGeneric(_) | Belief::OptionHolds(..)));
         first.into_iter().for_each(|(number, belief)| writer.belief(number, belief));
         writer.enter(SOURCE);
         stream.directives.iter().for_each(|directive| writer.directive(directive));
@@ -82,6 +84,7 @@ impl Guarded {
         let Some(taken) = self.branches.get(number) else {
             match self.beliefs.get(number - self.branches.len()) {
                 Some(Belief::HasGeneric(believed)) => facts.has_generic = Some(!believed),
+                Some(Belief::OptionHolds(name, _)) => facts.overridden.push(name.clone()),
                 Some(Belief::NameIsFree(name)) => facts.taken_names.push(name.clone()),
                 Some(Belief::NameIsPlain(_) | Belief::Counter(_)) | None => return false,
             }
@@ -151,6 +154,9 @@ impl Writer<'_> {
             Belief::HasGeneric(false) => self.line(format_args!("#if {HAS_GENERIC}")),
             Belief::NameIsFree(name) | Belief::NameIsPlain(name) => {
                 self.line(format_args!("#ifdef {}", String::from_utf8_lossy(name)));
+            }
+            Belief::OptionHolds(name, value) => {
+                self.line(format_args!("#if ({}) != {value}", String::from_utf8_lossy(name)));
             }
             Belief::Counter(count) => self.line(format_args!("#if __COUNTER__ != {count}")),
         }

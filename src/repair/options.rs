@@ -1,5 +1,9 @@
 //! Splits a build-option string as compilers do.
 
+use std::collections::BTreeMap;
+
+use super::token::is_ascii_word_byte;
+
 /// One word of a build-option string.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BuildOption<'a> {
@@ -80,6 +84,27 @@ pub fn asked_language<'a>(words: &'a [BuildOption]) -> Option<&'a [u8]> {
 pub fn asked_version(words: &[BuildOption]) -> Option<u32> {
     let [_, _, major @ b'1'..=b'9', b'.', minor @ b'0'..=b'9'] = asked_language(words)? else { return None };
     Some(u32::from(major - b'0') * 100 + u32::from(minor - b'0') * 10)
+}
+
+/// The name at the start of the operand of a `-D` or `-U`.
+pub fn macro_name(operand: &[u8]) -> &[u8] {
+    &operand[..operand.iter().take_while(|&&byte| is_ascii_word_byte(byte)).count()]
+}
+
+/// The macros that the options leave as plain numbers, which are the values that `#if` can check.
+pub fn numeric_macros(options: &[u8]) -> BTreeMap<Vec<u8>, i32> {
+    let (words, mut numbers) = (split_options(options), BTreeMap::new());
+    for (letter, operand) in option_values(&words).filter(|(letter, _)| *letter != b'I') {
+        let name = macro_name(operand);
+        let digits = operand[name.len()..].strip_prefix(b"=").and_then(|digits| str::from_utf8(digits).ok());
+        let number =
+            digits.and_then(|digits| digits.parse().ok().filter(|number: &i32| number.to_string() == digits));
+        match number.filter(|_| letter == b'D' && !name.is_empty()) {
+            Some(number) => numbers.insert(name.to_vec(), number),
+            None => numbers.remove(name),
+        };
+    }
+    numbers
 }
 
 /// The `#define` or `#undef` for the operand of a `-D` or `-U`. As in Clang, a value ends with its first line.

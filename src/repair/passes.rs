@@ -108,7 +108,11 @@ impl Progress<'_> {
                     When::Invalid => true,
                     When::Rejected | When::RejectedAndMovesData => self.is_rejected,
                     When::RejectedByClspv => self.is_rejected && request.repair_unqualified,
-                    When::BeforeClspv { scan } => request.for_clspv && analysis.texts().any(scan),
+                    When::BeforeClspv { scan } => {
+                        request.for_clspv
+                            && analysis.stream.unseen_include.is_none()
+                            && analysis.texts().any(scan)
+                    }
                 };
                 if is_due {
                     (rule.run)(tree, &mut edits)?;

@@ -102,6 +102,10 @@ impl Speller<'_> {
                 return Some((end - index) as usize);
             }
         }
+        // A file that we have not seen may have defined the macro anew.
+        if self.stream.unseen_include.is_some() && self.stream.site_of(index).is_some() {
+            return None;
+        }
         line.push(self.symbols.text(token.sym), Some(token.at), after_space);
         let mut made = Vec::from_iter((token.at == NOWHERE).then_some(token.sym));
         while let Some(sym) = made.pop() {

@@ -91,3 +91,29 @@ fn a_header_gets_its_own_neighbour_before_another_file_of_that_name() {
     let diff = run(&folder, &["k.cl"]).passes();
     assert!(diff.starts_with("--- lib/common.h\n") && diff.contains("+void near(global const"), "{diff}");
 }
+
+#[test]
+fn shows_the_edits_that_a_log_calls_for_and_those_to_the_options() {
+    let folder = folder_with(&kernel("inline uint twice(uint x) { return x * depth; }", "*out = twice(1);"));
+    fs::write(folder.path().join("log"), "error: undefined symbol: twice\n#define depth 2\n").unwrap();
+    let options = ["k.cl", "--check", "--options", "-w -D depth=2"];
+    run(&folder, &options).prints("");
+    for more in [&["--log", "log"][..], &["--all"]] {
+        let diff = run(&folder, &[&options, more].concat()).stdout;
+        for lines in [
+            "+++ options\n@@ -1 +1 @@ -Ddepth moves into the source\n--w -D depth=2\n+-w\n",
+            "`depth` is set here, after the compiler's own header\n+#define depth 2\n+#line 1\n",
+            "`twice` needs a body for calls that are not inlined\n-inline uint",
+        ] {
+            assert!(diff.contains(lines), "{diff}");
+        }
+    }
+}
+
+#[test]
+fn shows_a_missing_pragma_and_a_copy_with_their_reasons() {
+    let helper = "half f(constant uint *p) {\nreturn *p;\n}";
+    let diff = run(folder_with(&kernel(helper, "*out = f(in) + f(table);")), &["k.cl"]).passes();
+    assert!(diff.contains("cl_khr_fp16 is used, so it is enabled\n+#pragma OPENCL EXTENSION"), "{diff}");
+    assert!(diff.contains("so it gains a copy, `f_global`\n+#line 2\n+half f_global("), "{diff}");
+}

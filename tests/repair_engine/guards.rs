@@ -5,7 +5,7 @@ use std::process::Command;
 use clshim::repair::{Declined, Header, Request};
 use test_support::Outcome;
 
-use crate::{FAULT, after_rejection, kernel, on_clspv, repaired};
+use crate::{FAULT, after_rejection, kernel, on_clspv, repaired, with_options};
 
 const CALLS: &str = "*out = f(in) + f(table);";
 
@@ -142,6 +142,20 @@ fn the_value_of_a_drivers_macro_is_never_written_out() {
 }
 
 #[test]
+fn a_macro_that_the_driver_may_have_defined_anew_is_never_written_out() {
+    let before =
+        "#define JOIN(a, b) a##b\n#define TENS(n) JOIN(n, 0)\n#define f(p) ((constant uint *)p)[TENS(N)]";
+    let (source, request) = (kernel(before, CALLS), with_options("-DN=4"));
+    exchange_under(&request, &source, "-DN=4").has("[40]", 2);
+    assert_eq!(exchange_under(&request, &source, "-DN=8").tokens, None);
+    let by_name = kernel(&before.replace("TENS(N)", "N"), CALLS);
+    exchange_under(&request, &by_name, "-DN=8").has("[8]", 2);
+
+    let after_unseen = kernel(&format!("{before}\n#include <unseen.h>"), CALLS);
+    assert_eq!(exchange_under(&request, &after_unseen, "-DN=4").builds, 1, "only the probe");
+}
+
+#[test]
 fn a_copy_does_not_advance_the_counter() {
     let source =
         kernel("uint f(constant uint *p) {\nreturn __COUNTER__;\n}", &format!("{CALLS} *out = __COUNTER__;"));
@@ -181,9 +195,11 @@ fn the_conditions_in_headers_are_guarded_too() {
     let source = kernel("#include \"h\"\n#include <h>", &format!("{CALLS} *out = __LINE__;"));
     exchange_under(&request, &source, "-DVENDOR").has("return 1 + 7;", 2).has("*out = 5;", 1);
 
-    let request = Request { headers: &[Header { name: "h", text: b"/* open" }], ..on_clspv() };
-    let source = kernel("#include \"h\"\nint hidden; /* */", FAULT);
-    assert_eq!(exchange_under(&request, &source, "").builds, 0);
+    for text in [&b"/* open"[..], b"int level = __INCLUDE_LEVEL__;"] {
+        let request = Request { headers: &[Header { name: "h", text }], ..on_clspv() };
+        let source = kernel("#include \"h\"\nint hidden; /* */", FAULT);
+        assert_eq!(exchange_under(&request, &source, "").builds, 0);
+    }
 }
 
 #[test]

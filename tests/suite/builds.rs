@@ -112,7 +112,7 @@ fn clspv_is_spared_the_failing_build_and_an_unrecognised_one_is_not() {
 }
 
 #[test]
-fn the_real_options_decide_whether_the_prepared_twin_is_used() {
+fn the_options_decide_whether_a_twin_goes_first() {
     let sandbox = on_clspv();
     let preamble = "#ifdef VALID\n#define SPACE global\n#else\n#define SPACE constant\n#endif\n";
     let kernel = constant_kernel(&sandbox, preamble, "7; SPACE const uint *p = in");

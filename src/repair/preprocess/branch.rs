@@ -2,42 +2,17 @@
 
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHasher;
-
-use super::{Preprocessor, Role, Stop, Sym, Token, Why};
+use super::state::{Group, Preprocessor, Question};
+use super::stream::{Branch, Role};
 use crate::repair::facts::Condition;
-
-#[derive(Clone, Copy)]
-pub struct Branch {
-    /// `None` for `#else`, be it written or not.
-    pub condition: Option<Condition>,
-    pub is_taken: bool,
-    /// The one before it in its group.
-    pub previous: Option<usize>,
-}
-
-/// An open `#if`.
-pub struct Group {
-    pub at: u32,
-    live: bool,
-    /// No later branch can be live.
-    finished: bool,
-    last_branch: Option<usize>,
-}
+use crate::repair::outcome::{Stop, Why};
+use crate::repair::token::{Sym, Token};
 
 #[derive(Clone, Copy, Hash)]
 pub enum Test {
     Expression,
     Defined(bool),
     Always,
-}
-
-/// What the evaluation of one condition has met.
-#[derive(Default)]
-pub struct Question {
-    pub hasher: FxHasher,
-    pub depends_on_driver: bool,
-    pub uses_line: bool,
 }
 
 impl Preprocessor<'_, '_> {

@@ -1,7 +1,9 @@
 //! The expressions of `#if`.
 
-use super::{Kind, Limit, Preprocessor, Stop, Symbols, Token, Why};
+use super::state::Preprocessor;
 use crate::repair::files::SOURCE;
+use crate::repair::outcome::{Limit, Stop, Why};
+use crate::repair::token::{Kind, Symbols, Token};
 
 impl Preprocessor<'_, '_> {
     pub(super) fn word_in_condition(&mut self, word: Token, output: &mut Vec<Token>) -> Result<(), Stop> {

@@ -5,33 +5,13 @@ use std::rc::Rc;
 
 use super::branch::Test;
 use super::condition::literal_value;
-use super::expand::Macro;
-use super::{Kind, Lexer, Limit, Preprocessor, Stop, Token, Why};
+use super::definition::Macro;
+use super::state::Preprocessor;
+use super::stream::{Directive, Role};
 use crate::repair::files::SOURCE;
-
-/// A directive that the guards must know of, in live text or not.
-pub struct Directive {
-    /// From its `#` to the start of the next line.
-    pub text: Range<u32>,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// It starts the branch with this index.
-    Branch(usize),
-    End {
-        missing_else: Option<usize>,
-    },
-    /// It includes the file with this index, whose directives follow.
-    Include(usize),
-    /// No directive, but the end of an included file. The text is empty, and is where the includer goes on.
-    Return,
-    /// A `#pragma once`, or an `#include` that one has made void.
-    Spent,
-    /// It may bear on later conditions.
-    Macros,
-}
+use crate::repair::lexer::Lexer;
+use crate::repair::outcome::{Limit, Stop, Why};
+use crate::repair::token::{Kind, Token};
 
 impl Preprocessor<'_, '_> {
     pub(super) fn directive(&mut self, at: u32) -> Result<(), Stop> {

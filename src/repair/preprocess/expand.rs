@@ -1,61 +1,22 @@
-//! Macro definitions and their expansion (C99 6.10.3).
+//! The expansion of macros (C99 6.10.3).
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use super::{Fold, Kind, Lexer, Limit, Preprocessor, Stop, Sym, Symbols, Token, Why};
+use super::definition::{Form, Macro};
+use super::state::Preprocessor;
+use super::stream::Fold;
 use crate::repair::files::NOWHERE;
+use crate::repair::lexer::Lexer;
+use crate::repair::outcome::{Limit, Stop, Why};
+use crate::repair::token::{Kind, Sym, Token};
 
 /// Object-like macros nested deeper than this are not told apart from the one around them.
 const MAX_FOLD_DEPTH: u8 = 8;
-
-pub struct Macro {
-    form: Form,
-    body: Vec<Token>,
-}
-
-#[derive(Clone, Copy)]
-enum Form {
-    Object,
-    Function { parameters: usize, variadic: bool },
-    Line,
-    Counter,
-}
 
 #[derive(Default)]
 struct Argument {
     written: Vec<Token>,
     expanded: Option<Vec<Token>>,
-}
-
-impl Macro {
-    /// `tokens` is what follows the name in a `#define`.
-    pub fn parse(tokens: &[Token], symbols: &mut Symbols) -> Option<Self> {
-        if !tokens.first().is_some_and(|open| open.is(b'(') && !open.has(Token::AFTER_SPACE)) {
-            return Some(Self { form: Form::Object, body: tokens.to_vec() });
-        }
-        let close = tokens.iter().position(|token| token.is(b')'))?;
-        let list = &tokens[1..close];
-        let mut indices = FxHashMap::default();
-        for parameter in list.split(|token| token.is(b',')).filter(|_| !list.is_empty()) {
-            let name = match parameter.first()? {
-                dots if dots.kind == Kind::Ellipsis => symbols.intern(b"__VA_ARGS__").0,
-                name => name.sym,
-            };
-            indices.insert(name, indices.len() as u32);
-        }
-        let variadic = list.last().is_some_and(|last| last.kind == Kind::Ellipsis);
-        let body = tokens[close + 1..].iter().map(|&token| match indices.get(&token.sym) {
-            Some(&fold) => Token { kind: Kind::Parameter, fold, ..token },
-            None => token,
-        });
-        let is_sound = indices.values().all(|&index| (index as usize) < indices.len());
-        is_sound.then(|| Self {
-            form: Form::Function { parameters: indices.len(), variadic },
-            body: body.collect(),
-        })
-    }
 }
 
 impl Preprocessor<'_, '_> {

@@ -4,9 +4,10 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{Case, Edits};
+use super::case::Case;
 use crate::repair::outcome::Stop;
 use crate::repair::rejection::Reach;
+use crate::repair::rules::edits::Edits;
 use crate::repair::tree::{ExprKind, Scalar, Span, Type};
 
 pub fn run(case: &Case, edits: &mut Edits) -> Result<(), Stop> {

@@ -4,11 +4,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Case;
+use super::case::Case;
 use crate::repair::amendment::Amendment;
-use crate::repair::options::{has_quotes, joined_options, macro_directive};
+use crate::repair::options::{has_quotes, joined_options, macro_directive, macro_name};
 use crate::repair::rejection::Reach;
-use crate::repair::token::is_ascii_word_byte;
 
 /// Macros whose names begin so may be meant for that header.
 const RESERVED: [&str; 4] = ["__", "cl_", "cles_", "CL_"];
@@ -22,13 +21,13 @@ pub fn run(case: &Case, amendment: &mut Amendment) {
     };
     let defined = options.iter().filter(|(_, value)| value.starts_with(b"-D"));
     let suspects =
-        defined.filter_map(|(spelling, value)| macro_name(value).filter(|name| is_suspect(spelling, name)));
+        defined.filter_map(|(spelling, value)| movable_name(value).filter(|name| is_suspect(spelling, name)));
     let moved: FxHashSet<_> =
         suspects.filter(|name| !RESERVED.iter().any(|start| name.starts_with(start.as_bytes()))).collect();
 
     let (mut spellings, mut reasons) = (Vec::new(), Vec::new());
     for (spelling, value) in &options {
-        let Some(name) = macro_name(value).filter(|name| moved.contains(name)).map(String::from_utf8_lossy)
+        let Some(name) = movable_name(value).filter(|name| moved.contains(name)).map(String::from_utf8_lossy)
         else {
             spellings.push(spelling.clone());
             continue;
@@ -41,8 +40,8 @@ pub fn run(case: &Case, amendment: &mut Amendment) {
 }
 
 /// `None` unless it is a `-D` or `-U` that makes one whole directive: an open comment would run on into the source.
-fn macro_name(option: &[u8]) -> Option<&[u8]> {
+fn movable_name(option: &[u8]) -> Option<&[u8]> {
     let [b'-', b'D' | b'U', operand @ ..] = option else { return None };
-    let name = &operand[..operand.iter().take_while(|&&byte| is_ascii_word_byte(byte)).count()];
+    let name = macro_name(operand);
     (!name.is_empty() && memchr::memmem::find(operand, b"/*").is_none()).then_some(name)
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Case, Edits};
+use super::case::Case;
 use crate::repair::outcome::Stop;
+use crate::repair::rules::edits::Edits;
 use crate::repair::tree::builtins::{self, Resolution};
 use crate::repair::tree::{ExprId, ExprKind, Function, FunctionId, Item, Meaning, Span, Tree};
 

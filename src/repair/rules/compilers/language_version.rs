@@ -1,6 +1,6 @@
 //! Asks for a version of the language that the device lists, in place of one that it refuses or that is too old.
 
-use super::Case;
+use super::case::Case;
 use crate::repair::amendment::Amendment;
 use crate::repair::options::{asked_version, split_options};
 use crate::repair::rejection::Reach;

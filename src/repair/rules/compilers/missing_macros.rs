@@ -1,6 +1,6 @@
 //! Defines a macro of the language's, or of Clang's, whose value is the same on every device.
 
-use super::Case;
+use super::case::Case;
 use crate::repair::amendment::Amendment;
 
 pub fn run(case: &Case, amendment: &mut Amendment) {

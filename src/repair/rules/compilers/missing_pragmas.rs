@@ -1,6 +1,6 @@
 //! Enables an extension that the device has and the source uses without asking.
 
-use super::Case;
+use super::case::Case;
 use crate::repair::amendment::Amendment;
 use crate::repair::rejection::Reach;
 use crate::repair::tree::Scalar;

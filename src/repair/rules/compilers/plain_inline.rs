@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Case, Edits};
+use super::case::Case;
 use crate::repair::outcome::Stop;
+use crate::repair::rules::edits::Edits;
 use crate::repair::tree::{Context, Span};
 
 pub fn run(case: &Case, edits: &mut Edits) -> Result<(), Stop> {

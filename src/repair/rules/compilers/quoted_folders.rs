@@ -1,6 +1,6 @@
 //! Takes the quotes off an `-I` folder, for compilers that take them as part of its name.
 
-use super::Case;
+use super::case::Case;
 use crate::repair::amendment::Amendment;
 use crate::repair::options::{has_quotes, joined_options};
 

@@ -1,6 +1,6 @@
 //! Takes out the pragma for an extension that the device lacks and the source does not use.
 
-use super::Case;
+use super::case::Case;
 use crate::repair::amendment::Amendment;
 use crate::repair::tree::{ExprKind, Scalar, Type};
 
