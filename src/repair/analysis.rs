@@ -23,7 +23,7 @@ pub struct Analysis<'a> {
     request: Request<'a>,
     /// If they are not the request's.
     pub new_options: Option<Vec<u8>>,
-    facts: &'a Facts,
+    pub facts: &'a Facts,
     believed_macros: Rc<[String]>,
     pub dialect: Dialect,
     files: Files<'a>,

@@ -121,7 +121,8 @@ impl Progress<'_> {
             // The log goes on pointing to a fault that has been mended.
             Step::Compiler(..) if self.rounds > 0 => {}
             Step::Compiler(rule, rejection) => {
-                let case = &Case { tree, stream: &analysis.stream, request, rejection };
+                let case =
+                    &Case { tree, stream: &analysis.stream, request, rejection, facts: analysis.facts };
                 match rule {
                     CompilerRule::Options(_) if rejection.reach < Reach::Options => {}
                     CompilerRule::Options(run) | CompilerRule::Directives(run) => run(case, &mut amendment),

@@ -113,7 +113,8 @@ fn shows_the_edits_that_a_log_calls_for_and_those_to_the_options() {
 #[test]
 fn shows_a_missing_pragma_and_a_copy_with_their_reasons() {
     let helper = "half f(constant uint *p) {\nreturn *p;\n}";
-    let diff = run(folder_with(&kernel(helper, "*out = f(in) + f(table);")), &["k.cl"]).passes();
+    let folder = folder_with(&kernel(helper, "*out = f(in) + f(table);"));
+    let diff = run(&folder, &["k.cl"]).passes();
     assert!(diff.contains("cl_khr_fp16 is used, so it is enabled\n+#pragma OPENCL EXTENSION"), "{diff}");
     assert!(diff.contains("so it gains a copy, `f_global`\n+#line 2\n+half f_global("), "{diff}");
 }

@@ -149,7 +149,7 @@ fn a_macro_that_the_driver_may_have_defined_anew_is_never_written_out() {
     exchange_under(&request, &source, "-DN=4").has("[40]", 2);
     assert_eq!(exchange_under(&request, &source, "-DN=8").tokens, None);
     let by_name = kernel(&before.replace("TENS(N)", "N"), CALLS);
-    exchange_under(&request, &by_name, "-DN=8").has("[8]", 2);
+    exchange_under(&request, &by_name, "-DN=8").has(")[8]", 2);
 
     let after_unseen = kernel(&format!("{before}\n#include <unseen.h>"), CALLS);
     assert_eq!(exchange_under(&request, &after_unseen, "-DN=4").builds, 1, "only the probe");

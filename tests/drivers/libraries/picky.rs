@@ -1,7 +1,7 @@
 //! The Adreno-like driver, with faults that have been reported of other compilers. PoCL's own come on top: it takes
 //! the quotes around an `-I` folder as part of its name, and has later versions' built-ins in every version.
 //!
-//! - Its header has a member called `depth`, and lacks some macros.
+//! - Its header has a member called `depth` and a `bit_reverse` that cannot be overloaded, and lacks some macros.
 //! - It never inlines a function that is only `inline`, and so finds no body for it.
 //! - It refuses `-cl-std=CL2.0`, and its default language is 1.2. Only 3.0 has sub-groups, each of one work-item.
 //! - The pragma for an extension in `ADRENO_HIDE_EXTENSIONS` is an error.
@@ -21,6 +21,7 @@ const CL_PROGRAM_BUILD_LOG: u32 = 0x1183;
 const CL_INVALID_BUILD_OPTIONS: i32 = -43;
 
 const HEADER: &str = "struct picky_image { int depth; };
+ulong16 bit_reverse(ulong16);
 #undef __INT8_TYPE__
 #undef __UINT32_TYPE__
 #undef M_PI_F

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::repair::facts::Facts;
 use crate::repair::preprocess::Stream;
 use crate::repair::rejection::Rejection;
 use crate::repair::request::Request;
@@ -15,6 +16,7 @@ pub struct Case<'a> {
     /// With the options as the rules before have left them.
     pub request: Request<'a>,
     pub rejection: &'a Rejection,
+    pub facts: &'a Facts,
 }
 
 pub struct ExtensionPragma<'a> {

@@ -22,8 +22,10 @@ pub fn run(case: &Case, amendment: &mut Amendment) {
     let defined = options.iter().filter(|(_, value)| value.starts_with(b"-D"));
     let suspects =
         defined.filter_map(|(spelling, value)| movable_name(value).filter(|name| is_suspect(spelling, name)));
-    let moved: FxHashSet<_> =
-        suspects.filter(|name| !RESERVED.iter().any(|start| name.starts_with(start.as_bytes()))).collect();
+    let is_reserved = |name: &[u8]| RESERVED.iter().any(|start| name.starts_with(start.as_bytes()));
+    // In the source it would win over a value that the driver is known to put in its place.
+    let is_overridden = |name: &[u8]| case.facts.overridden.iter().any(|known| known == name);
+    let moved: FxHashSet<_> = suspects.filter(|name| !is_reserved(name) && !is_overridden(name)).collect();
 
     let (mut spellings, mut reasons) = (Vec::new(), Vec::new());
     for (spelling, value) in &options {

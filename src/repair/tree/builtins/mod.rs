@@ -218,7 +218,8 @@ fn named_by_type(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resoluti
 /// Whether the compiler may have a function of this name, to which a program can add overloads.
 pub fn may_exist(name: &str) -> bool {
     let mut families = "vload vstore convert_ atom async_ prefetch wait_group get_fence ndrange_ shuffle \
-        sub_group_ work_group_ amd_ arm_ intel_ qcom_"
+        sub_group_ work_group_ amd_ arm_ intel_ qcom_ bit_reverse bitfield_ dot_4x8 dot_acc_sat \
+        to_global to_local to_private"
         .split(' ');
     table::overloads(name).is_some() || families.any(|family| name.starts_with(family))
 }
