@@ -165,6 +165,19 @@ static void callback(void) {
     EQUAL(heard.calls, 2);
 }
 
+/* Only the compiler's verdict shows that this source needs repair. */
+static void unforeseen_repair(void) {
+    sem_init(&heard.done, 0, 0);
+    heard.program = from_text("kernel void run(read_only global const uint *in, global uint *out) {\n"
+                              "    out[get_global_id(0)] = in[get_global_id(0) + 1] + 1;\n"
+                              "}\n");
+    OK(clBuildProgram(heard.program, 0, NULL, NULL, on_built, &heard));
+    EQUAL(heard.status, CL_BUILD_SUCCESS);
+    CHECK(strstr(BUILD_TEXT(heard.program, CL_PROGRAM_BUILD_LOG), "clshim: repaired"));
+    expect(heard.program, 1);
+    EQUAL(heard.calls, 1);
+}
+
 /* A rebuild that comes too soon may be refused, but must not leave the earlier options in force. */
 static void hasty_rebuild(void) {
     sem_init(&heard.done, 0, 0);
@@ -309,5 +322,6 @@ int main(int argc, char **argv) {
     s = open_session();
     RUN_CASE(CASE(queries), CASE(binaries), CASE(rebuild), CASE(lifetime), CASE(callback), CASE(linking),
              CASE(strings), CASE(two_devices), CASE(threads), CASE(save_and_rebuild), CASE(hasty_rebuild),
-             CASE(unset_variable), CASE(context_property), CASE(notices), CASE(refused_rebuild));
+             CASE(unset_variable), CASE(context_property), CASE(notices), CASE(refused_rebuild),
+             CASE(unforeseen_repair));
 }

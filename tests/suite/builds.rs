@@ -275,6 +275,11 @@ fn a_build_that_needs_no_repair_stays_asynchronous() {
 }
 
 #[test]
+fn a_callback_from_inside_the_call_waits_for_a_repair_that_was_not_foreseen() {
+    on_pocl().run("programs", &["unforeseen_repair", "global"]).passes();
+}
+
+#[test]
 fn a_repaired_program_builds_for_several_devices_and_for_some() {
     on_pocl().env("POCL_DEVICES", "pthread basic").run("programs", &["two_devices", "constant"]).succeeds();
 }
@@ -285,6 +290,7 @@ fn the_dump_has_the_source_before_and_after() {
     run(&sandbox, &case, "").succeeds();
     let mut files: Vec<_> =
         fs::read_dir(sandbox.path("dump")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| [".after.cl", ".before.cl"].iter().any(|end| file.to_string_lossy().ends_with(end)));
     files.sort();
     let [after, before] = &files[..] else { panic!("{files:?}") };
     assert_eq!(fs::read(before).unwrap(), fs::read(&case).unwrap());

@@ -1,15 +1,17 @@
 //! `clBuildProgram` and `clCompileProgram`, and the application's callback.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::guard::guarded;
-use super::job::{Callback, Header, Job, is_well_formed, leaves_a_mark, well_formed};
+use super::job::{Callback, Header, Job, NO_CALLBACK, is_well_formed, leaves_a_mark, well_formed};
 use super::options::Options;
 use super::recipe::Input;
 use super::record::{Built, Record};
-use super::twin::{Origin, Plan, Twin};
-use super::{outcome, registry, strategy};
+use super::relay::Relay;
+use super::source::Source;
+use super::strategy::{self, Decision};
+use super::twin::{Origin, Plan};
+use super::{outcome, registry, repairs};
 use crate::api::*;
 use crate::dispatch::{Stage, hook};
 use crate::quirks::flags::Step;
@@ -70,85 +72,64 @@ hook!(clCompileProgram, |chain,
 unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl_int {
     let turn = record.turn.lock();
     let mut decision = strategy::decide(record, job, notify.is_some());
-    let built = decision.built();
-    outcome::note_edits(built.twin.as_ref().map_or("", |twin| twin.log_lines()));
-    // A repair may have changed the twin's options.
-    let is_twins =
-        built.is_deferred || built.twin.as_ref().is_some_and(|twin| twin.origin != Origin::AsGiven);
-    let hidden = if is_twins { Some(job.options.asked()) } else { job.options.hidden() };
-    let built = built.for_devices(&record.built(), job.targets(&record.site().devices), hidden);
-    match decision.plan {
-        Plan::Done(code, _) => {
-            let _replaced = leaves_a_mark(code).then(|| record.adopt(built.clone()));
-            if code == CL_SUCCESS {
-                settle(record, &built);
-            }
-            drop(turn);
-            if let Some(notify) = notify.filter(|_| callback::is_due(code)) {
-                // SAFETY: the application gave this data for this callback.
-                unsafe { notify(record.original.handle, data) };
-            }
-            code
-        }
-        Plan::Pass(twin) => {
-            // The callback may come at once and look at the program, so the record must be ready for it.
-            let earlier = record.adopt(built.clone());
-            let _turn = notify.is_none().then_some(turn);
-            let code = match (twin, notify) {
-                (Some(twin), Some(notify)) => Relay::run(record, &twin, job, notify, data),
-                (twin, _) => job.run(record.serving(&twin), (notify, data)),
-            };
-            if !leaves_a_mark(code) {
-                record.adopt(earlier);
-            } else if code == CL_SUCCESS && notify.is_none() {
-                settle(record, &built);
-            }
-            code
-        }
+    let earlier = record.built();
+    let adopt = |decision: &mut Decision| {
+        let built = decision.built();
+        outcome::note_edits(built.twin.as_ref().map_or("", |twin| twin.log_lines()));
+        // A repair may have changed the twin's options.
+        let is_twins =
+            built.is_deferred || built.twin.as_ref().is_some_and(|twin| twin.origin != Origin::AsGiven);
+        let hidden = if is_twins { Some(job.options.asked()) } else { job.options.hidden() };
+        record.adopt(built.for_devices(&earlier, job.targets(&record.site().devices), hidden));
+    };
+    let (code, twin) = match &decision.plan {
+        Plan::Done(code, _) => (Some(*code), None),
+        Plan::Pass(twin) => (None, twin.clone()),
+    };
+    // A driver's callback may come at once and look at the program, so the record must be ready for it.
+    if code.is_none_or(leaves_a_mark) {
+        adopt(&mut decision);
     }
+    let conclude = |code| {
+        if code == CL_SUCCESS {
+            settle(record, &record.built());
+        } else if !leaves_a_mark(code) {
+            record.adopt(earlier.clone());
+        }
+        code
+    };
+    let (None, Some(notify)) = (code, notify) else {
+        let code = conclude(code.unwrap_or_else(|| job.run(record.serving(&twin), NO_CALLBACK)));
+        drop(turn);
+        if let Some(notify) = notify.filter(|_| callback::is_due(code)) {
+            // SAFETY: the application gave this data for this callback.
+            unsafe { notify(record.original.handle, data) };
+        }
+        return code;
+    };
+
+    drop(turn);
+    // SAFETY: the application gave this data for this callback.
+    let (mut code, held_back) = unsafe { Relay::run(record, twin.clone(), job, (notify, data)) };
+    let Some(relay) = held_back else { return if code == CL_SUCCESS { code } else { conclude(code) } };
+    let turn = record.turn.lock();
+    let repair = |source: Arc<Source>| {
+        guarded(|| repairs::after_rejection(record.serving(&twin), &source.text, job, code))?
+    };
+    if let Some(repaired) = decision.source.take().and_then(repair) {
+        (*decision.plan.twin(), code) = (Some(repaired), CL_SUCCESS);
+        adopt(&mut decision);
+    }
+    conclude(code);
+    drop(turn);
+    relay.tell_application();
+    code
 }
 
-/// Tells the cache of a build that has ended. One that calls back is told of when its first kernel is made.
+/// Tells the cache of a build that has ended. One that calls back later is told of when its first kernel is made.
 pub fn settle(record: &Record, built: &Built) {
     if let Some(history) = built.history.as_ref().filter(|_| !built.is_from_cache()) {
         let log_lines = built.twin.as_ref().map_or("", |twin| twin.log_lines());
         guarded(|| history.settle(record.serving(&built.twin), log_lines));
-    }
-}
-
-/// Gives the application's callback its own handle when the driver has built the twin.
-struct Relay {
-    record: Arc<Record>,
-    /// A rebuild may replace it in the record before the driver has finished with it.
-    _twin: Arc<Twin>,
-    notify: Notify<Program>,
-    data: *mut c_void,
-}
-
-impl Relay {
-    fn run(
-        record: &Arc<Record>,
-        twin: &Arc<Twin>,
-        job: &Job,
-        notify: Notify<Program>,
-        data: *mut c_void,
-    ) -> cl_int {
-        registry::pin(record);
-        let relay = Self { record: record.clone(), _twin: twin.clone(), notify, data };
-        callback::lend(relay, |lent| job.run(&twin.program, (Some(Self::fire), lent)))
-    }
-
-    unsafe extern "C" fn fire(_twin: Program, lent: *mut c_void) {
-        // SAFETY: the driver hands back what it was lent, once, and the application's callback gets its own data.
-        unsafe {
-            let relay: Self = callback::redeem(lent);
-            (relay.notify)(relay.record.original.handle, relay.data);
-        }
-    }
-}
-
-impl Drop for Relay {
-    fn drop(&mut self) {
-        registry::unpin(&self.record);
     }
 }

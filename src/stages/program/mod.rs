@@ -40,6 +40,7 @@ mod deferred_kernel;
 mod kernel_record;
 mod record;
 mod registry;
+mod relay;
 mod strategy;
 
 // The entry points.

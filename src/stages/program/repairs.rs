@@ -41,7 +41,6 @@ pub fn build(program: &DriverProgram, source: &[u8], job: &Job, calls_back: bool
 }
 
 /// A repaired twin for a build that was passed on, if `failed` ended it with a `code` that a repair may cure.
-#[expect(dead_code, reason = "builds with a callback do not call it yet")]
 pub fn after_rejection(failed: &DriverProgram, source: &[u8], job: &Job, code: cl_int) -> Option<Arc<Twin>> {
     Repairer::new(failed, source, job).after(failed, code)
 }

@@ -20,11 +20,13 @@ pub struct Decision {
     pub history: Option<Arc<History>>,
     /// The plan is then a success with no twin yet.
     pub is_deferred: bool,
+    /// What the driver is to compile, if it may yet need repair.
+    pub source: Option<Arc<Source>>,
 }
 
 impl From<Plan> for Decision {
     fn from(plan: Plan) -> Self {
-        Self { plan, history: None, is_deferred: false }
+        Self { plan, history: None, is_deferred: false, source: None }
     }
 }
 
@@ -91,7 +93,7 @@ pub fn look_up(site: &Arc<Site>, input: Input, job: &Job, calls_back: bool) -> O
 fn defer(history: Arc<History>) -> Decision {
     log::debug!("cache: deferred {history}, which earlier starts did not use");
     outcome::note("deferred");
-    Decision { plan: Plan::Done(CL_SUCCESS, None), history: Some(history), is_deferred: true }
+    Decision { history: Some(history), is_deferred: true, ..Plan::Done(CL_SUCCESS, None).into() }
 }
 
 /// A decision that spares the driver the compilation, if earlier starts allow one.
@@ -134,5 +136,5 @@ fn of_source(
             Err(code) => Plan::Done(code, None),
         },
     };
-    Decision { history, ..plan.into() }
+    Decision { history, source: Some(source), ..plan.into() }
 }
