@@ -27,6 +27,10 @@ class Driver:
         """The driver that does the work, and that ocl-icd can use without clshim."""
         return self.beneath or self
 
+    @property
+    def saves_at_second_start(self) -> bool:
+        return self.real.name.startswith("pocl") and not self.own_compiler
+
 
 def adreno_like(name: str, library: str, beneath: Driver) -> Driver:
     """The test driver that breaks the ICD rules, in front of a real one."""
@@ -41,8 +45,7 @@ RUSTICL = Driver(
     "rusticl",
     "libRusticlOpenCL.so.1",
     package="mesa-opencl-icd",
-    # A cache in each run's own folder: from a shared one it builds too fast for clshim to save anything.
-    variables={"RUSTICL_ENABLE": "llvmpipe", "MESA_SHADER_CACHE_DIR": "mesa-cache"},
+    variables={"RUSTICL_ENABLE": "llvmpipe"},
 )
 CLOVER = Driver("clover", "libMesaOpenCL.so.1", package="mesa-opencl-icd", variables={"LP_CL": "1"})
 OCLGRIND = Driver("oclgrind", "/usr/lib/oclgrind/liboclgrind-rt-icd.so", package="oclgrind")

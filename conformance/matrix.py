@@ -42,7 +42,8 @@ def runs(who: Iterable[Client], where: Iterable[Driver], how: Iterable[Mode]) ->
 
 SIX = [drivers.POCL3, drivers.POCL7, drivers.RUSTICL, drivers.OCLGRIND, drivers.INTEL, drivers.ADRENO]
 WRAPPING = [modes.WRAPPED, modes.ICD, modes.ICD_2_3_4]
-WARM = [modes.PRELOADED_WARM, modes.ICD_WARM]
+ICD_LATER = [modes.ICD_WARM, modes.ICD_MISPREDICTED]
+LATER = [modes.PRELOADED_WARM, modes.PRELOADED_MISPREDICTED, *ICD_LATER]
 
 
 def six_but(*left_out: Driver) -> list[Driver]:
@@ -53,7 +54,7 @@ def six_but(*left_out: Driver) -> list[Driver]:
 # reach pyopencl, whose wheel brings a loader under another name.
 FULL = [
     # First, because it takes longest.
-    *runs([clients.GGML], [drivers.ADRENO_ON_INTEL], [modes.ICD, modes.ICD_WARM]),
+    *runs([clients.GGML], [drivers.ADRENO_ON_INTEL], [modes.ICD, *ICD_LATER]),
     Run(clients.GGML, drivers.ADRENO_2_0_ON_INTEL, modes.PRIVATE),
     *runs([clients.CLINFO], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
     *runs([clients.PIGLIT], SIX, [modes.PRELOADED, modes.PRIVATE, *WRAPPING]),
@@ -68,10 +69,14 @@ FULL = [
     *runs([clients.CLINFO, clients.PIGLIT, clients.PYOPENCL], six_but(drivers.ADRENO), [modes.LAYER]),
     *runs([clients.PIGLIT, clients.PYOPENCL], [drivers.POCL3], [modes.LAYER_AND_LOADER, modes.LAYER_WARM]),
     # clshim caches nothing on Oclgrind.
-    *runs([clients.PIGLIT, clients.PYOPENCL], six_but(drivers.OCLGRIND), WARM),
-    *runs([clients.OPENCV, clients.FFMPEG], six_but(drivers.OCLGRIND), [modes.ICD_WARM]),
-    # Nor, on PoCL or rusticl, a program with unused kernels, as these two clients' are.
-    *runs([clients.CLBLAST, clients.TINYGRAD], [drivers.INTEL], [modes.ICD_WARM]),
+    *runs([clients.PIGLIT], six_but(drivers.OCLGRIND), LATER),
+    # Preloaded, it defers nothing beside the loader that pyopencl brings.
+    *runs([clients.PYOPENCL], six_but(drivers.OCLGRIND), [modes.PRELOADED_WARM, *ICD_LATER]),
+    *runs([clients.OPENCV, clients.FFMPEG], six_but(drivers.OCLGRIND), ICD_LATER),
+    # On PoCL it keeps no binaries of a program with unused kernels, as these two clients' are.
+    *runs([clients.CLBLAST, clients.TINYGRAD], [drivers.INTEL], ICD_LATER),
+    *runs([clients.CLBLAST], [drivers.RUSTICL], ICD_LATER),
+    *runs([clients.CLBLAST, clients.TINYGRAD], [drivers.POCL3], [modes.ICD_MISPREDICTED]),
     # clpeak's 20,000 launches take long on these two.
     *runs([clients.CLPEAK], six_but(drivers.RUSTICL, drivers.OCLGRIND), [modes.PRIVATE, *WRAPPING]),
     # LiteRT asks for a GPU, which only Oclgrind claims to be.
@@ -80,13 +85,13 @@ FULL = [
         [drivers.OCLGRIND, drivers.ADRENO_ON_OCLGRIND],
         [modes.PRIVATE, *WRAPPING],
     ),
-    *runs([clients.LITERT_LM], [drivers.ANGLE], [modes.PRIVATE, modes.ICD, modes.ICD_WARM]),
+    *runs([clients.LITERT_LM], [drivers.ANGLE], [modes.PRIVATE, modes.ICD, *ICD_LATER]),
     Run(clients.LITERT_LM, drivers.ANGLE_AS_SAMSUNG, modes.PRIVATE),
 ]
 
 QUICK = [
     *runs([clients.CLINFO], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD]),
-    *runs([clients.PIGLIT], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD, *WARM]),
-    *runs([clients.PYOPENCL], [drivers.ADRENO], [modes.ICD, modes.ICD_WARM]),
+    *runs([clients.PIGLIT], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD, *LATER]),
+    *runs([clients.PYOPENCL], [drivers.ADRENO], [modes.ICD, *ICD_LATER]),
     *runs([clients.CLINFO, clients.PIGLIT], [drivers.POCL3], [modes.LAYER]),
 ]

@@ -25,6 +25,8 @@ class Mode:
     """The download that takes the place of the system's ocl-icd."""
     cold: "Mode | None" = None
     """The mode whose program cache this one starts from; otherwise it starts from none."""
+    mispredicted: bool = False
+    """That cache is made to say that no program was used, so each is deferred and then needed."""
 
     @property
     def icd(self) -> bool:
@@ -43,8 +45,10 @@ LAYER_AND_LOADER = Mode("layer+preloaded", preloaded=True, layer=True)
 PRELOADED_WARM = replace(PRELOADED, name="preloaded-warm", cold=PRELOADED)
 ICD_WARM = replace(ICD, name="icd-warm", cold=ICD)
 LAYER_WARM = replace(LAYER, name="layer-warm", cold=LAYER)
+PRELOADED_MISPREDICTED = replace(PRELOADED_WARM, name="preloaded-mispredicted", mispredicted=True)
+ICD_MISPREDICTED = replace(ICD_WARM, name="icd-mispredicted", mispredicted=True)
 COLD = [PRELOADED, PRIVATE, WRAPPED, ICD, ICD_2_3_4, LAYER, LAYER_AND_LOADER]
-THROUGH_CLSHIM = [*COLD, PRELOADED_WARM, ICD_WARM, LAYER_WARM]
+THROUGH_CLSHIM = [*COLD, PRELOADED_WARM, ICD_WARM, LAYER_WARM, PRELOADED_MISPREDICTED, ICD_MISPREDICTED]
 
 
 def environment(mode: Mode, driver: Driver, clshim: Path, folder: Path) -> Environment:

@@ -6,6 +6,7 @@ from pathlib import Path
 from shutil import rmtree
 
 from .drivers import TARGET
+from .history import forget_uses
 from .matrix import Run
 from .modes import environment
 from .results import Results, passes
@@ -33,7 +34,10 @@ def check_path(run: Run, session: Session) -> None:
         raise InvalidRunError(
             f"in {run}, clshim served {sorted(seen) or 'nothing'}, not {sorted(expected) or 'nothing'}"
         )
-    if run.mode.cold and "clshim: cache: hit" not in log:
+    if run.mode.mispredicted:
+        if "is needed after all" not in log:
+            raise InvalidRunError(f"in {run}, no program was deferred and then needed")
+    elif run.mode.cold and "clshim: cache: hit" not in log:
         raise InvalidRunError(f"in {run}, no program came from the cache")
 
 
@@ -53,6 +57,9 @@ class Runner:
     def whole(self, run: Run) -> Results:
         if run not in self.known:
             rmtree(folder_of(run), ignore_errors=True)
+            folder_of(run).mkdir(parents=True)
+            if run.mode.cold and not run.mode.mispredicted and run.driver.saves_at_second_start:
+                run.client.run(self.session(run, folder_of(run) / "second-start"), None)
             session = self.session(run, folder_of(run))
             results = run.client.run(session, None)
             if not passes(results):
@@ -67,8 +74,10 @@ class Runner:
         return run.client.run(self.session(run, folder), tests)
 
     def session(self, run: Run, folder: Path) -> Session:
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         variables = environment(run.mode, run.driver, self.clshim, folder)
         cache = (folder_of(run.reference) if run.mode.cold else folder) / "cache"
+        if run.mode.mispredicted:
+            forget_uses(cache)
         self.sessions[run].append(Session(variables | {"CLSHIM_CACHE": str(cache)}, folder))
         return self.sessions[run][-1]

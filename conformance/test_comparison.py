@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory
 
 from .clients import Client
 from .comparison import REPEATS, Comparison, compare
-from .drivers import POCL3
+from .drivers import INTEL
 from .matrix import Run
-from .modes import ICD, ICD_WARM, Mode
+from .modes import ICD, ICD_MISPREDICTED, ICD_WARM, Mode
 from .results import EXIT, FAIL, PASS, SKIP, Result, Results, Status
 from .runner import Runner
 from .session import Session
 
-SERVED = 'clshim: "/lib/libpocl.so.2": handles are wrapped'
+SERVED = 'clshim: "/lib/libintelocl.so": handles are wrapped'
 GOOD = {"steady": PASS, "test": PASS}
 BAD = {"steady": PASS, "test": FAIL}
 CRASHED = dict(BAD)
@@ -40,7 +40,7 @@ def play(
             session.run("sh", "-c", "kill -SEGV $$")
         return results
 
-    return compare(Run(Client("scripted", run, cured=cured), POCL3, mode), Runner(Path(sys.executable)))
+    return compare(Run(Client("scripted", run, cured=cured), INTEL, mode), Runner(Path(sys.executable)))
 
 
 class Comparisons(unittest.TestCase):
@@ -87,11 +87,15 @@ class Comparisons(unittest.TestCase):
         self.assertIn("passed no test", str(play([{EXIT: PASS}], [{EXIT: PASS}]).invalid))
 
     def test_a_run_that_clshim_did_not_serve_as_asked_fails(self) -> None:
-        for log in ("", SERVED.replace("wrapped", "passed through"), SERVED.replace("pocl", "other")):
+        for log in ("", SERVED.replace("wrapped", "passed through"), SERVED.replace("intel", "other")):
             self.assertIn("clshim served", str(play([GOOD], [GOOD], log).invalid))
 
     def test_a_warm_run_without_a_hit_fails(self) -> None:
         self.assertIn("from the cache", str(play([], repeat(GOOD), mode=ICD_WARM).invalid))
+
+    def test_a_mispredicted_run_that_needs_no_deferred_program_fails(self) -> None:
+        comparison = play([], repeat(GOOD), f"{SERVED} clshim: cache: hit", ICD_MISPREDICTED)
+        self.assertIn("deferred and then needed", str(comparison.invalid))
 
     def test_a_warm_run_may_not_gain_a_test(self) -> None:
         cold_then_warm = [BAD, GOOD, GOOD, *[BAD] * REPEATS]
