@@ -23,7 +23,7 @@ macro_rules! export {
                 return fail!(trace::null_handle(Entry::$name) $(, $argument)*);
             }
             let function = loader::EXPORTS.get(Entry::$name);
-            // SAFETY: the slot has this signature, and the arguments are the application's own.
+            // SAFETY: the slot has this signature, and asks no more of its arguments than this export does.
             unsafe { function.typed::<unsafe extern "C" fn($($type),*) -> $result>()($($argument),*) }
         }
     };
@@ -45,7 +45,7 @@ for_each_entry_point!(export_all);
 /// The one entry point with no slot: it is how an ICD loader gets the table in the first place.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clIcdGetPlatformIDsKHR(room: u32, platforms: *mut Platform, count: *mut u32) -> cl_int {
-    // SAFETY: the arguments are the caller's own.
+    // SAFETY: the loader gives `room` places, as for `clGetPlatformIDs`.
     unsafe { loader::icd_platform_ids(room, platforms, count) }
 }
 
@@ -57,7 +57,7 @@ unsafe extern "C" fn clGetICDLoaderInfoOCLICD(
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    // SAFETY: the arguments are the caller's own.
+    // SAFETY: the caller gives room for the answer, as for any query.
     unsafe { loader::loader_info(name, room, value, size) }
 }
 

@@ -4,11 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::*;
 
-/// `extern "C"` for the same reason as [`Router::resolve`].
 #[cold]
 #[inline(never)]
-#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-extern "C" fn report(entry: Entry) {
+fn report(entry: Entry) {
     static REPORTED: [AtomicBool; Entry::ALL.len()] = [const { AtomicBool::new(false) }; Entry::ALL.len()];
     if !REPORTED[entry as usize].swap(true, Ordering::Relaxed) {
         log::warn!("{} is not available with this driver", entry.name().to_string_lossy());
@@ -19,8 +17,7 @@ struct Refuse<const CODE: cl_int>;
 
 impl<const CODE: cl_int> Router for Refuse<CODE> {
     #[inline(always)]
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn resolve(entry: Entry, _: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    fn resolve(entry: Entry, _: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         report(entry);
         Err(CODE)
     }

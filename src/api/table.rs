@@ -68,10 +68,7 @@ impl AtomicFunction {
 /// Chooses, call by call, where a forwarding table sends its calls.
 pub trait Router {
     /// The function for `entry`, given the call's first argument if that is a handle; or the call's error.
-    ///
-    /// As `extern "C"` it cannot unwind, which spares each of its hundreds of callers a landing pad.
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int>;
+    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int>;
 }
 
 /// The kind and value of the first of some arguments, if it is a handle.

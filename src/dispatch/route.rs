@@ -35,8 +35,8 @@ static ONLY: ChainCell = ChainCell::new();
 static DEFAULT: ChainCell = ChainCell::new();
 /// Whether drivers' own handles are in use, and all of them begin with a pointer.
 static MAY_READ_FIRST_WORD: AtomicBool = AtomicBool::new(false);
-/// Whether calls may bring the handles of a driver that has no chain, as they do to a layer.
-static HAS_FOREIGN_HANDLES: AtomicBool = AtomicBool::new(false);
+/// A layer's calls may bring the handles of a driver that has no chain.
+static IS_LAYER: AtomicBool = AtomicBool::new(false);
 /// Each chain at the hash of its first word, unless an older one is there.
 static BUCKETS: [ChainCell; 1 << BUCKET_BITS] = [const { ChainCell::new() }; _];
 
@@ -58,13 +58,18 @@ pub fn add(chain: &'static mut Chain) -> &'static Chain {
     NEWEST.set(Some(chain));
     let all_dispatch = chains().all(|chain| chain.first_word.is_some());
     MAY_READ_FIRST_WORD.store(all_dispatch && passed_through().next().is_some(), Release);
-    ONLY.set((chain.older.is_none() && !HAS_FOREIGN_HANDLES.load(Acquire)).then_some(chain));
+    ONLY.set((chain.older.is_none() && !is_layer()).then_some(chain));
     chain
 }
 
-pub fn expect_foreign_handles() {
-    HAS_FOREIGN_HANDLES.store(true, Release);
+pub fn become_layer() {
+    IS_LAYER.store(true, Release);
     ONLY.set(None);
+}
+
+/// Whether the chains that pass handles through get their calls from another loader.
+pub fn is_layer() -> bool {
+    IS_LAYER.load(Acquire)
 }
 
 /// The ICD rules cover only these. An extension's object need not begin with a pointer.
@@ -120,17 +125,18 @@ pub unsafe fn quickly(kind: Kind, handle: usize) -> Option<&'static Chain> {
     })
 }
 
-/// `extern "C"` for the same reason as [`Router::resolve`].
+/// # Safety
+/// As for [`chain_of`].
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn search(kind: Kind, handle: usize) -> Option<&'static Chain> {
+unsafe fn search(kind: Kind, handle: usize) -> Option<&'static Chain> {
     if let Some(slot) = arena::at(handle) {
         return slot.chain();
     }
     match passed_through().count() {
         _ if handle == 0 => None,
         _ if kind == Platform::KIND => passed_through().find(|chain| chain.handle().0 == handle),
-        1 if !is_core(kind) || !HAS_FOREIGN_HANDLES.load(Acquire) => passed_through().next(),
+        1 if !is_core(kind) || !is_layer() => passed_through().next(),
         _ if MAY_READ_FIRST_WORD.load(Acquire) => {
             // SAFETY: as in `quickly`.
             let word = unsafe { *(handle as *const usize) };

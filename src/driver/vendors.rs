@@ -30,6 +30,11 @@ pub fn layers_folder() -> PathBuf {
     named.or_else(|| system_folder("layers")).unwrap_or_else(|| "/etc/OpenCL/layers".into())
 }
 
+/// The file that `clshim register --layer` writes.
+pub fn layer_file() -> PathBuf {
+    layers_folder().join("clshim.lay")
+}
+
 fn installed_folder() -> PathBuf {
     variable("OPENCL_VENDOR_PATH")
         .map(PathBuf::from)

@@ -10,7 +10,7 @@ use super::views;
 use crate::api::*;
 use crate::dispatch::{Chain, route};
 use crate::driver::{DriverPlatform, Provider};
-use crate::stages::overrides;
+use crate::stages::{overrides, program};
 use crate::sync::OnceLock;
 
 const CL_LAYER_NAME: u32 = 0x4241;
@@ -59,7 +59,7 @@ pub fn start_layer(target: &'static [Option<Function>]) -> &'static [Option<Func
         log::debug!("clshim is already at work in this process, so as a layer it does nothing");
         return target;
     }
-    route::expect_foreign_handles();
+    route::become_layer();
     Entry::ALL[..DISPATCH_SLOTS].iter().map(|&entry| Some(LAYER[entry])).collect::<Vec<_>>().leak()
 }
 
@@ -127,8 +127,7 @@ struct Quickly;
 
 impl Router for Quickly {
     #[inline(always)]
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         // SAFETY: the handle is the first argument of an entry point.
         let chain = served(subject.and_then(|(kind, handle)| unsafe { route::quickly(kind, handle) }));
         Ok(chain.map_or_else(|| BY_SEARCH[entry], |chain| chain.shortest(entry)))
@@ -181,10 +180,26 @@ unsafe fn in_place_of(theirs: *mut c_void, chain: &Chain, name: *const c_char) -
     }
 }
 
+/// Hands out a function from below as it is. Unless it is the loader's, calls of it go round us, so it counts as a
+/// function that we do not know.
+///
+/// # Safety
+/// `name` is null or a C string.
+unsafe fn passed_on(theirs: *mut c_void, name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    let name = unsafe { c_string(name) }.unwrap_or_default();
+    let is_loaders =
+        name == c"clGetICDLoaderInfoOCLICD" || Entry::named(name).and_then(Entry::slot_since).is_some();
+    let is_admitted =
+        || route::chains().find(|chain| !chain.wrapped).is_none_or(program::admits_unknown_function);
+    if theirs.is_null() || is_loaders || is_admitted() { theirs } else { ptr::null_mut() }
+}
+
 entry_point!(clGetExtensionFunctionAddressForPlatform, |platform, name| {
     let theirs = (next().clGetExtensionFunctionAddressForPlatform)(platform, name);
     let chain = served(route::chain_of(or_default(platform)).ok());
-    Ok(chain.and_then(|chain| in_place_of(theirs, chain, name)).unwrap_or(theirs))
+    let Some(chain) = chain else { return Ok(theirs) };
+    Ok(in_place_of(theirs, chain, name).unwrap_or_else(|| passed_on(theirs, name)))
 });
 
 entry_point!(clGetExtensionFunctionAddress, |name| {
@@ -195,5 +210,5 @@ entry_point!(clGetExtensionFunctionAddress, |name| {
     Ok(route::chains()
         .filter(may_be_meant)
         .find_map(|chain| in_place_of(theirs, chain, name))
-        .unwrap_or(theirs))
+        .unwrap_or_else(|| passed_on(theirs, name)))
 });

@@ -19,8 +19,7 @@ struct Quickly;
 
 impl Router for Quickly {
     #[inline(always)]
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         // SAFETY: the handle is the first argument of an entry point.
         let chain = subject.and_then(|(kind, handle)| unsafe { route::quickly(kind, handle) });
         Ok(chain.map_or_else(|| BY_SEARCH[entry], |chain| chain.shortest(entry)))

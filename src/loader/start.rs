@@ -34,8 +34,7 @@ struct FirstCall;
 
 impl Router for FirstCall {
     #[inline(never)]
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         if views::is_reentrant() {
             // A driver's constructors run before we can bind its names to itself, so pass their calls back.
             let own = Library::being_opened().and_then(|library| library.symbol(entry.name()));

@@ -35,6 +35,12 @@ fn an_unused_program_waits_until_a_start_has_needed_it() {
 }
 
 #[test]
+fn a_layer_defers_too() {
+    let sandbox = logged(Sandbox::new(Deployment::Layer).driver(POCL));
+    assert_eq!(starts(&sandbox, ["use_first", "use_both", "use_first"]), [0, 1, 0]);
+}
+
+#[test]
 fn the_setting_turns_it_off() {
     let sandbox = on("adreno");
     assert_eq!(starts(&sandbox, ["use_first"; 2]), [0, 1]);

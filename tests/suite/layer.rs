@@ -130,6 +130,8 @@ fn register_and_unregister_the_layer() {
     assert!(clshim.run(&sandbox, &["register", "--layer"]).passes().contains("export OPENCL_LAYERS="));
     assert_eq!(fs::read_to_string(&file).unwrap(), line);
     assert!(!sandbox.path("vendors/clshim.icd").exists());
+    let sandbox = sandbox.driver(POCL);
+    assert!(clshim.run(&sandbox, &["doctor"]).stdout.contains("registered as a layer"));
     assert!(clshim.run(&sandbox, &["unregister"]).passes().contains("clshim unregister --layer"));
     assert!(clshim.run(&sandbox, &["unregister", "--layer"]).passes().starts_with("Removed "));
     assert!(!file.exists());

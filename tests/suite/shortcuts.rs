@@ -30,12 +30,19 @@ fn is_one_jump(chain: &Chain, entry: Entry) -> bool {
 }
 
 #[test]
-fn an_event_and_its_release_go_straight_to_the_driver() {
+fn a_launch_and_its_events_release_go_straight_to_the_driver() {
     inside(
         || ["3.0", "2.0", "1.2"].map(on_null).into(),
         |chain| {
             use Entry::*;
-            for entry in [clReleaseEvent, clRetainEvent, clGetEventInfo, clReleaseMemObject, clFlush] {
+            for entry in [
+                clEnqueueNDRangeKernel,
+                clReleaseEvent,
+                clRetainEvent,
+                clGetEventInfo,
+                clReleaseMemObject,
+                clFlush,
+            ] {
                 assert!(is_one_jump(chain, entry), "{entry:?}");
             }
         },

@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use clshim::driver::Rejection;
 use clshim::driver::search::{self, Named, Source};
-use clshim::driver::vendors::{self, REGISTERED_DRIVER};
+use clshim::driver::vendors::{self, REGISTERED_DRIVER, layer_file};
 use tempfile::NamedTempFile;
 
 use crate::doctor::DEFAULT_SECONDS;
@@ -21,7 +21,6 @@ use crate::installation;
 use crate::output::{self, shown};
 
 const ICD_FILE: &str = "clshim.icd";
-const LAYER_FILE: &str = "clshim.lay";
 
 /// Offer clshim to the system's OpenCL loader, as one of its vendors or as a layer
 #[derive(clap::Args)]
@@ -72,10 +71,6 @@ fn own_file(file: PathBuf) -> Result<PathBuf> {
         );
     }
     Ok(file)
-}
-
-fn layer_file() -> PathBuf {
-    vendors::layers_folder().join(LAYER_FILE)
 }
 
 fn register_layer() -> Result<ExitCode> {

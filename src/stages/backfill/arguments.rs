@@ -1,5 +1,6 @@
 //! What has been set on one kernel, which no query can tell.
 
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -24,7 +25,7 @@ const SLOTS: usize = 64;
 const SLOT_BYTES: usize = 16;
 
 /// What a setting replaces.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     Argument(u32),
     ExecInfo(u32),
@@ -51,10 +52,6 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub fn place(&self) -> Place {
-        Place::of(self.setter, self.index)
-    }
-
     fn value(&self) -> *const c_void {
         self.bytes.as_ref().map_or(ptr::null(), |bytes| bytes.as_ptr().cast())
     }
@@ -113,7 +110,7 @@ impl Slot {
 pub struct Arguments {
     slots: [Slot; SLOTS],
     /// Whatever does not fit a slot. A slot that is in use overrides it.
-    others: Mutex<Vec<Setting>>,
+    others: Mutex<BTreeMap<Place, Setting>>,
 }
 
 impl Default for Arguments {
@@ -162,9 +159,7 @@ impl Arguments {
     ) {
         // SAFETY: as for `record`.
         let bytes = (!value.is_null()).then(|| unsafe { slice::from_raw_parts(value.cast(), size) }.to_vec());
-        let mut others = self.others.lock();
-        others.retain(|other| other.place() != Place::of(setter, index));
-        others.push(Setting { setter, index, size, bytes });
+        self.others.lock().insert(Place::of(setter, index), Setting { setter, index, size, bytes });
         if let Some(slot) = slot {
             slot.header.store(0, Relaxed);
         }
@@ -176,11 +171,10 @@ impl Arguments {
     }
 
     /// The latest setting of each place.
-    pub fn settings(&self) -> Vec<Setting> {
-        let in_slot = |index: u32| self.slots.get(index as usize)?.setting(index);
+    pub fn settings(&self) -> BTreeMap<Place, Setting> {
+        let in_slot = |(index, slot): (u32, &Slot)| Some((Place::Argument(index), slot.setting(index)?));
         let mut settings = self.others.lock().clone();
-        settings.retain(|other| !matches!(other.place(), Place::Argument(index) if in_slot(index).is_some()));
-        settings.extend((0..SLOTS as u32).filter_map(in_slot));
+        settings.extend((0..).zip(&self.slots).filter_map(in_slot));
         settings
     }
 
@@ -202,8 +196,6 @@ unsafe fn read_odd_size(value: *const u8, size: usize) -> [u64; 2] {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use proptest::collection::vec;
     use proptest::option;
     use proptest::prelude::*;
@@ -218,17 +210,14 @@ mod tests {
         fn each_place_gives_back_its_last_setting(
             calls in vec((0..SETTERS.len(), 60..68u32, vec(any::<u8>(), 0..24), option::of(0..1usize << 20)), 0..40)
         ) {
-            let (arguments, mut expected) = (Arguments::default(), HashMap::new());
+            let (arguments, mut expected) = (Arguments::default(), BTreeMap::new());
             for (setter, index, bytes, local) in calls {
                 let (size, bytes) = local.map_or((bytes.len(), Some(bytes)), |size| (size, None));
                 arguments.restore(&Setting { setter, index, size, bytes: bytes.clone() });
                 expected.insert(Place::of(setter, index), (setter, index, size, bytes));
             }
-            for recorded in arguments.settings() {
-                let last = expected.remove(&recorded.place());
-                prop_assert_eq!(Some((recorded.setter, recorded.index, recorded.size, recorded.bytes)), last);
-            }
-            prop_assert!(expected.is_empty());
+            let recorded = arguments.settings().into_values().map(|s| (s.setter, s.index, s.size, s.bytes));
+            prop_assert_eq!(Vec::from_iter(recorded), Vec::from_iter(expected.into_values()));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::ffi::CString;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::arguments::{Arguments, Place, SETTERS, Setting};
+use super::arguments::{Arguments, Place, SETTERS};
 use super::context_destructors;
 use super::gaps::{Driver, backfilled, below, supply};
 use crate::api::object::{Object, Retained};
@@ -114,7 +114,7 @@ hook!(clCloneKernel, |chain, source_kernel, error| {
     let clone = source.create(|error| clCreateKernel(program, name.as_ptr(), error))?;
     let (from, to) =
         KERNELS.find(source_kernel.0).zip(KERNELS.find(clone.handle.0)).ok_or(CL_INVALID_KERNEL)?;
-    for setting in &from.arguments.settings() {
+    for setting in from.arguments.settings().values() {
         to.arguments.restore(setting);
         // Queries about local memory depend on these.
         if !setting.could_name_an_object() {
@@ -139,7 +139,7 @@ unsafe fn send_arguments(kernel: Kernel) -> Result<(), cl_int> {
     // Several threads may launch one kernel.
     let _sending = state.sending.lock();
     if state.has_unsent_arguments.load(Relaxed) {
-        for setting in state.arguments.settings() {
+        for setting in state.arguments.settings().values() {
             // SAFETY: the caller's promise.
             check(unsafe { setting.apply(below(route::chain_of(kernel)?), kernel) }).map_err(|code| {
                 match code {
@@ -156,12 +156,8 @@ unsafe fn send_arguments(kernel: Kernel) -> Result<(), cl_int> {
 /// A copy of a kernel to launch later, with the arguments that it has now.
 pub fn capture(kernel: Object<{ Kernel::KIND }>) -> Result<Retained<{ Kernel::KIND }>, cl_int> {
     if let Some(state) = KERNELS.find(kernel.handle.0) {
-        // Only what the driver accepted is recorded, so the count says whether every argument is set.
-        let is_argument = |setting: &&Setting| matches!(setting.place(), Place::Argument(_));
-        let set = state.arguments.settings().iter().filter(is_argument).count();
-        if set < kernel.value::<u32>(CL_KERNEL_NUM_ARGS)? as usize {
-            return Err(CL_INVALID_KERNEL_ARGS);
-        }
+        let (settings, mut indices) = (state.arguments.settings(), 0..kernel.value(CL_KERNEL_NUM_ARGS)?);
+        require(indices.all(|index| settings.contains_key(&Place::Argument(index))), CL_INVALID_KERNEL_ARGS)?;
     }
     // Two threads may record one kernel, though they may not clone it.
     static TURN: Mutex<()> = Mutex::new(());

@@ -28,8 +28,7 @@ const DEPRECATED: [Entry; 9] = [
 struct NeverCalled;
 
 impl Router for NeverCalled {
-    #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn resolve(entry: Entry, _: Option<(Kind, usize)>) -> Result<Function, cl_int> {
+    fn resolve(entry: Entry, _: Option<(Kind, usize)>) -> Result<Function, cl_int> {
         // Each function gets a body of its own, and so an address of its own.
         Err(entry as cl_int)
     }

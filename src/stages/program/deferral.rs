@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use super::{identity, libraries};
 use crate::cache::Digest;
 use crate::cache::variables::Variables;
-use crate::dispatch::Chain;
+use crate::dispatch::{Chain, route};
 use crate::settings::{Defer, DeviceSettings};
 use crate::sync::OnceLock;
 
@@ -32,12 +32,13 @@ pub fn is_allowed(chain: &Chain, settings: &'static DeviceSettings) -> bool {
 }
 
 /// Another loader would send a launch straight to the driver, by way of the queue. On Android, one of that name is the
-/// maker's, and is behind us.
+/// maker's, and is behind us. The one whose layer we are sends us every call.
 fn has_second_loader(chain: &Chain) -> bool {
-    let is_second = |library: &libraries::Loaded| {
+    let is_second = |library: &&libraries::Loaded| {
         library.is_named_as_a_loader() && !library.is_ours && library.path != chain.platform.library.path()
     };
-    !cfg!(target_os = "android") && libraries::loaded().iter().any(is_second)
+    !cfg!(target_os = "android")
+        && libraries::loaded().iter().filter(is_second).count() > route::is_layer().into()
 }
 
 /// Is held for each stand-in.

@@ -52,6 +52,8 @@ pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probe
     let unserved = Vec::from_iter(unserved).join(" or ");
     let advice = if !devices.iter().all(|device| unaided.contains(device)) {
         "Start your program through clshim"
+    } else if vendors::layer_file().exists() {
+        "clshim is registered as a layer, which the Khronos loader reads, and ocl-icd from 2.3.2. For any other"
     } else if !in_use.iter().any(is_our_icd_file) {
         "Programs find OpenCL by themselves. To add clshim's repairs and cache"
     } else if unserved.is_empty() {
@@ -59,7 +61,7 @@ pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probe
     } else {
         &format!(
             "clshim is registered, but does not serve {unserved}: the loader goes straight to a driver that has its \
-             own .icd file. To add clshim's repairs and cache"
+             own .icd file. To add clshim's repairs and cache, use `clshim register --layer`, or for one program"
         )
     };
     Ok(format!("{advice}: clshim run -- PROGRAM"))
