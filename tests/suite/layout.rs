@@ -58,8 +58,12 @@ fn take_paths(rest: &mut &[&str], mut prefix: Route) -> Vec<Route> {
 
 impl File {
     fn parse(text: &str) -> File {
-        let code =
-            text.split("\n#[cfg(test)]\nmod tests {").next().unwrap().replace("#[cfg(test)]\nmod ", "// ");
+        let code = text
+            .split("\n#[cfg(test)]\nmod tests {")
+            .next()
+            .unwrap()
+            .replace("#[cfg(test)]\nmod ", "// ")
+            .replace("#[cfg(test)]\npub mod ", "// ");
         let words = words(code.parse().unwrap());
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let (mut file, mut rest) = (File::default(), &words[..]);

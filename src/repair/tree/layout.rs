@@ -1,8 +1,8 @@
 //! Sizes, alignments and offsets, as OpenCL C 3.0 gives them in sections 6.3.5 and 6.13.
 
 use super::Tree;
-use super::nodes::{Alignment, Attributes, Context, DeclaratorId, Layout, RecordId};
-use super::types::Type;
+use super::nodes::{Alignment, Attributes, Context, DeclaratorId, Layout};
+use super::types::{RecordId, Type};
 
 impl Tree<'_> {
     /// `None` where it depends on the device or the compiler, as that of a pointer does.

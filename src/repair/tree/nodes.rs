@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use super::arena::{Id, List};
-use super::types::{Place, Qualifiers, Type};
+use super::types::{Place, Qualifiers, RecordId, Type};
 
 pub type ExprId = Id<Expr>;
 pub type StmtId = Id<Stmt>;
 pub type DeclarationId = Id<Declaration>;
 pub type DeclaratorId = Id<Declarator>;
 pub type FunctionId = Id<Function>;
-pub type RecordId = Id<Record>;
 
 /// The tokens from `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

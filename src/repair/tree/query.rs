@@ -142,6 +142,13 @@ impl<'a> Tree<'a> {
         Some((self.text(name), self.resolutions.get(&self.call_of(name, arguments)?)?.as_ref()?))
     }
 
+    /// What a call with these arguments comes to, or `None` if we know no built-in of that name.
+    pub fn resolve(&self, name: &str, arguments: &[Type]) -> Option<Resolution> {
+        let program =
+            builtins::Program { types: &self.nodes.types, symbols: self.symbols, dialect: self.dialect };
+        builtins::resolve(&program, name, arguments)
+    }
+
     pub(super) fn call_of(&self, name: u32, arguments: List<ExprId>) -> Option<builtins::Call> {
         let name = self.token(name).sym;
         let may_be_builtin = arguments.len() <= 3 && !self.skipped_functions.contains(&name);

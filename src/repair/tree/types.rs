@@ -3,11 +3,20 @@
 use std::ops::RangeInclusive;
 
 use super::arena::Id;
-use super::nodes::RecordId;
 use crate::repair::token::{Space, Sym};
 
 /// Equal types have equal ids.
 pub type TypeId = Id<Type>;
+
+/// Which struct or union a type is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RecordId(pub(super) u32);
+
+impl RecordId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// A type, with typedefs resolved and without its own qualifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -67,7 +67,7 @@ fn is_own_call(tree: &Tree, function: &Function, arguments: &[ExprId]) -> Option
     if given.len() != wanted.len() {
         return Some(false);
     }
-    match builtins::resolve(tree, tree.name(function.declarator), &given) {
+    match tree.resolve(tree.name(function.declarator), &given) {
         Some(Resolution::Chosen(builtin)) if given != wanted && builtin.parameters[..] == given[..] => None,
         _ => Some(true),
     }

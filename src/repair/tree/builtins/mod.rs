@@ -4,9 +4,10 @@ mod table;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Tree;
+use super::arena::Arena;
 use super::types::{Scalar, Type, split_width};
-use crate::repair::token::Sym;
+use crate::repair::dialect::Dialect;
+use crate::repair::token::{Sym, Symbols};
 pub(super) use table::constant;
 use table::{Form, Slot};
 
@@ -31,6 +32,13 @@ pub enum Resolution {
     Unknown,
 }
 
+/// What resolving needs to know of the program.
+pub(super) struct Program<'a> {
+    pub types: &'a Arena<Type>,
+    pub symbols: &'a Symbols,
+    pub dialect: Dialect,
+}
+
 /// How well an argument suits a parameter: least is best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
@@ -44,10 +52,10 @@ enum Rank {
 type Ranks = SmallVec<[Rank; 4]>;
 
 /// `None` if the name is not that of a built-in that we know.
-pub fn resolve(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution> {
-    let Some(forms) = table::overloads(name) else { return named_by_type(tree, name, arguments) };
+pub(super) fn resolve(program: &Program, name: &str, arguments: &[Type]) -> Option<Resolution> {
+    let Some(forms) = table::overloads(name) else { return named_by_type(program, name, arguments) };
     let is_depth_image =
-        |ty: &Type| matches!(ty, Type::Opaque(name) if tree.symbols.text(*name).ends_with(b"depth_t"));
+        |ty: &Type| matches!(ty, Type::Opaque(name) if program.symbols.text(*name).ends_with(b"depth_t"));
     if arguments.iter().any(is_depth_image) {
         return Some(Resolution::Unknown);
     }
@@ -56,7 +64,7 @@ pub fn resolve(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution
             Type::Scalar(scalar) => Type::Scalar(scalar.with_addresses(signed)),
             _ => ty,
         });
-        choose(tree, forms, &sized.collect::<SmallVec<[Type; 4]>>())
+        choose(program, forms, &sized.collect::<SmallVec<[Type; 4]>>())
     };
     let narrow = on_device(Scalar::Int);
     if !arguments.iter().any(|ty| matches!(ty, Type::Scalar(Scalar::PtrDiff | Scalar::Size))) {
@@ -73,8 +81,8 @@ pub fn resolve(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution
                 .map(|(a, b)| on_either(*a, b))
                 .collect(),
         }),
-        (ambiguous @ Resolution::Ambiguous(_), _) if !tree.dialect.has_wide_addresses => ambiguous,
-        (_, ambiguous @ Resolution::Ambiguous(_)) if tree.dialect.has_wide_addresses => ambiguous,
+        (ambiguous @ Resolution::Ambiguous(_), _) if !program.dialect.has_wide_addresses => ambiguous,
+        (_, ambiguous @ Resolution::Ambiguous(_)) if program.dialect.has_wide_addresses => ambiguous,
         _ => Resolution::Unknown,
     })
 }
@@ -89,7 +97,7 @@ fn on_either(narrow: Type, wide: Type) -> Type {
     }
 }
 
-fn choose(tree: &Tree, forms: &[Form], arguments: &[Type]) -> Resolution {
+fn choose(program: &Program, forms: &[Form], arguments: &[Type]) -> Resolution {
     let mut viable: Vec<(Ranks, Overload)> = Vec::new();
     // Each overload for vectors is then worse than that for their elements.
     let stays_scalar = forms[0].widths[0] == 1 && arguments.iter().all(|ty| matches!(ty, Type::Scalar(_)));
@@ -100,7 +108,7 @@ fn choose(tree: &Tree, forms: &[Form], arguments: &[Type]) -> Resolution {
             (Slot::T, &Type::Vector(element, width)) => Some((element, width)),
             _ => None,
         });
-        let is_available = |element: &&Scalar| **element != Scalar::Double || tree.dialect.has_double;
+        let is_available = |element: &&Scalar| **element != Scalar::Double || program.dialect.has_double;
         let own_types = form.elements.iter().filter(is_available).flat_map(|&element| {
             form.widths
                 .iter()
@@ -108,14 +116,14 @@ fn choose(tree: &Tree, forms: &[Form], arguments: &[Type]) -> Resolution {
                 .map(move |&width| (element, width))
         });
         for (element, width) in own_types.filter(|own| given.is_none_or(|given| given == *own)) {
-            let ranks = pairs().map(|(slot, &argument)| rank(tree, *slot, element, width, argument));
+            let ranks = pairs().map(|(slot, &argument)| rank(program, *slot, element, width, argument));
             if let Some(ranks) = ranks.collect() {
                 let parameters = form.parameters.iter().map(|slot| type_of(*slot, element, width)).collect();
                 viable.push((ranks, Overload { result: type_of(form.result, element, width), parameters }));
             }
         }
     }
-    if viable.len() > 1 && !arguments.iter().all(|&argument| is_known(tree, argument)) {
+    if viable.len() > 1 && !arguments.iter().all(|&argument| is_known(program, argument)) {
         let (result, parameters) = (viable[0].1.result, smallvec![Type::Unknown; arguments.len()]);
         let all_agree = viable.iter().all(|(_, overload)| overload.result == result);
         return if all_agree {
@@ -135,9 +143,9 @@ fn choose(tree: &Tree, forms: &[Form], arguments: &[Type]) -> Resolution {
     }
 }
 
-fn is_known(tree: &Tree, ty: Type) -> bool {
+fn is_known(program: &Program, ty: Type) -> bool {
     match ty {
-        Type::Pointer { to, .. } => tree[to] != Type::Unknown,
+        Type::Pointer { to, .. } => program.types[to] != Type::Unknown,
         _ => !matches!(ty, Type::Unknown | Type::Enum),
     }
 }
@@ -160,12 +168,12 @@ fn type_of(slot: Slot, element: Scalar, width: u8) -> Type {
     Type::number(element, width)
 }
 
-fn rank(tree: &Tree, slot: Slot, element: Scalar, width: u8, argument: Type) -> Option<Rank> {
-    if matches!(slot, Slot::Any) || !is_known(tree, argument) {
+fn rank(program: &Program, slot: Slot, element: Scalar, width: u8, argument: Type) -> Option<Rank> {
+    if matches!(slot, Slot::Any) || !is_known(program, argument) {
         return Some(Rank::Exact);
     }
     if let (Slot::PointerTo(pointee), Type::Pointer { to, .. }) = (slot, argument) {
-        return (tree[to] == type_of(*pointee, element, width)).then_some(Rank::Exact);
+        return (program.types[to] == type_of(*pointee, element, width)).then_some(Rank::Exact);
     }
     match (argument, type_of(slot, element, width)) {
         (from, to) if from == to => Some(Rank::Exact),
@@ -178,9 +186,9 @@ fn rank(tree: &Tree, slot: Slot, element: Scalar, width: u8, argument: Type) -> 
 }
 
 /// `convert_`, `as_`, `vload`, `vstore` and others that are never in doubt once their types are known.
-fn named_by_type(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resolution> {
+fn named_by_type(program: &Program, name: &str, arguments: &[Type]) -> Option<Resolution> {
     let pointee = |width| match arguments.last() {
-        Some(&Type::Pointer { to, .. }) if let Type::Scalar(element) = tree[to] => {
+        Some(&Type::Pointer { to, .. }) if let Type::Scalar(element) = program.types[to] => {
             Type::number(element, width)
         }
         _ => Type::Unknown,
@@ -197,9 +205,10 @@ fn named_by_type(tree: &Tree, name: &str, arguments: &[Type]) -> Option<Resoluti
         Type::Void
     } else {
         match (split_width(name)?, arguments) {
-            (("get_image_dim", 1), &[Type::Opaque(image)]) => {
-                Type::Vector(Scalar::Int, if tree.symbols.text(image).starts_with(b"image3") { 4 } else { 2 })
-            }
+            (("get_image_dim", 1), &[Type::Opaque(image)]) => Type::Vector(
+                Scalar::Int,
+                if program.symbols.text(image).starts_with(b"image3") { 4 } else { 2 },
+            ),
             (("vload", width @ 2..), _) => pointee(width),
             (("vload_half" | "vloada_half", width), _) => Type::number(Scalar::Float, width),
             (("vstore", width @ 2..), [_, _, _]) => {

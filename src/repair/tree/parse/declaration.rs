@@ -57,7 +57,7 @@ impl Parser<'_> {
                 if let (Type::Record(record), true) =
                     (declarator.ty, declarator.qualifiers == Qualifiers::default())
                 {
-                    let record = &mut self.tree.nodes.records[record];
+                    let record = &mut self.tree.nodes.records[record.index()];
                     record.alias = record.alias.or(name);
                 }
                 self.bind(name, Meaning::Typedef(id));

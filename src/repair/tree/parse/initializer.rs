@@ -118,6 +118,8 @@ impl Parser<'_> {
                     return Ok(part);
                 }
                 (Type::Record(_) | Type::Array { length: 1.., .. }, _) if found != Type::Unknown => {
+                    // Empty structs take no value, however many there are.
+                    self.spend(1)?;
                     descend(cursor, part)?;
                 }
                 (Type::Pointer { .. } | Type::Scalar(_) | Type::Enum | Type::Opaque(_), _)

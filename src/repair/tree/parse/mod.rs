@@ -116,7 +116,7 @@ impl Parser<'_> {
         nodes.declarators.truncate(declarators);
         nodes.functions.truncate(functions);
         for &record in &self.defined_records {
-            nodes.records[record] = Default::default();
+            nodes.records[record.index()] = Default::default();
         }
         self.skip_item(start);
         Ok(())

@@ -17,21 +17,22 @@ impl Parser<'_> {
             }
             return Ok((Base::Enum { has_body }, Type::Enum));
         }
-        let record = self.find_record(tag, has_body, keyword == Word::Union)?;
+        let record = self.find_record(tag, has_body, keyword == Word::Union);
         if has_body {
             self.record_body(record, attributes)?;
         }
         Ok((Base::Record { record, tag, has_body }, Type::Record(record)))
     }
 
-    fn find_record(&mut self, tag: Option<u32>, has_body: bool, is_union: bool) -> Parsed<RecordId> {
+    fn find_record(&mut self, tag: Option<u32>, has_body: bool, is_union: bool) -> RecordId {
         match tag.and_then(|tag| self.tag(self.tree.token(tag).sym)) {
-            Some(Meaning::Tag(id)) if !has_body || !self.is_started[id.index()] => Ok(id),
+            Some(Meaning::Tag(id)) if !has_body || !self.is_started[id.index()] => id,
             _ => {
-                let id = self.tree.nodes.records.add(Record { is_union, tag, ..Record::default() })?;
+                let id = RecordId(self.is_started.len() as u32);
+                self.tree.nodes.records.push(Record { is_union, tag, ..Record::default() });
                 self.is_started.push(false);
                 self.bind(tag, Meaning::Tag(id));
-                Ok(id)
+                id
             }
         }
     }
@@ -42,12 +43,12 @@ impl Parser<'_> {
         while !self.eat(b'}') {
             if !self.eat(b';') {
                 let declaration = self.declaration(Context::Member(id))?;
-                self.tree.nodes.records[id].declarations.push(declaration);
+                self.tree.nodes.records[id.index()].declarations.push(declaration);
             }
         }
         self.attributes(&mut attributes)?;
         let layout = self.tree.lay_out(id, attributes).filter(|_| !self.may_pack);
-        let record = &mut self.tree.nodes.records[id];
+        let record = &mut self.tree.nodes.records[id.index()];
         (record.layout, record.is_complete) = (layout, true);
         Ok(())
     }
@@ -69,7 +70,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn add_member(&mut self, record: RecordId, member: DeclaratorId) -> Parsed<()> {
-        self.tree.nodes.records[record].members.push(member);
+        self.tree.nodes.records[record.index()].members.push(member);
         let mut reached = vec![member];
         while let Some(member) = reached.pop() {
             self.spend(1)?;

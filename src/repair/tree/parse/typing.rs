@@ -168,7 +168,7 @@ impl Parser<'_> {
     fn builtin_result(&mut self, name: u32, arguments: List<ExprId>) -> Type {
         let Some(call) = self.tree.call_of(name, arguments) else { return Type::Unknown };
         if !self.tree.resolutions.contains_key(&call) {
-            let resolution = builtins::resolve(&self.tree, self.tree.text(name), &call.1);
+            let resolution = self.tree.resolve(self.tree.text(name), &call.1);
             self.tree.resolutions.insert(call.clone(), resolution);
         }
         match &self.tree.resolutions[&call] {

@@ -1,20 +1,8 @@
 //! Functions and calls.
 
-use std::ops::Range;
-
-use super::{Collected, Collector, Mark, NONE, Part, Role, Shape, Spelling};
+use super::{Collected, Collector, Function, Mark, NONE, Part, Role, Shape, Spelling};
 use crate::repair::rules::address_spaces::model::FlowKind;
 use crate::repair::tree::{DeclaratorId, ExprId, ExprKind, FunctionId};
-
-/// A function, as its latest declaration has it.
-#[derive(Clone)]
-pub struct Function {
-    unit: u32,
-    declarator: DeclaratorId,
-    slots: Range<u32>,
-    result: Shape,
-    pub is_pinned: bool,
-}
 
 impl Collector<'_> {
     /// `is_opaque` says that its specifiers have a word that we do not know, which may stand for `kernel`.

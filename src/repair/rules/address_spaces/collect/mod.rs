@@ -8,7 +8,10 @@ mod record;
 mod reuse;
 mod shape;
 mod statement;
+mod units;
 mod written_type;
+
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -16,9 +19,6 @@ use super::model::{Mark, Model, NONE, PROGRAM, Part, Role, Slot, Spelling, Unit}
 use crate::repair::outcome::{Limit, Stop};
 use crate::repair::token::Space;
 use crate::repair::tree::{DeclaratorId, ExprKind, FunctionId, Item, Meaning, StmtId, StmtKind, Tree};
-use function::Function;
-use record::Record;
-use reuse::Variable;
 use shape::{Alias, Shape, Shapes, Value};
 
 type Collected<T> = Result<T, Stop>;
@@ -52,6 +52,46 @@ struct Collector<'a> {
     made_from_integers: [bool; Space::ALL.len()],
     /// Steps taken in comparing and copying shapes.
     work: usize,
+}
+
+/// A function, as its latest declaration has it.
+#[derive(Clone)]
+struct Function {
+    unit: u32,
+    declarator: DeclaratorId,
+    slots: Range<u32>,
+    result: Shape,
+    is_pinned: bool,
+}
+
+/// A struct or union, as far as it has been walked.
+#[derive(Default)]
+struct Record {
+    /// `None` if all uses share its slots.
+    unit: Option<u32>,
+    slots: Range<u32>,
+    is_complete: bool,
+    /// It was named before its definition ended, when there were no slots to copy.
+    is_used_early: bool,
+    holds_pointers: bool,
+    is_pinned: bool,
+}
+
+impl Record {
+    fn can_be_cloned(&self, declaration_slots: &Range<u32>) -> bool {
+        !self.is_used_early && self.slots == *declaration_slots
+    }
+}
+
+/// A local pointer that may be split.
+struct Variable {
+    /// The index of its entry in the model's lists.
+    list: usize,
+    /// `None` once its address has been taken.
+    block: Option<StmtId>,
+    has_value: bool,
+    /// While no types are declared, its declaration means the same if it is repeated.
+    types_declared: (usize, u32),
 }
 
 /// Whether a pointer that is assigned again may become two variables.

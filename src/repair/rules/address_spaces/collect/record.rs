@@ -6,24 +6,6 @@ use super::shape::Shift;
 use super::{Collected, Collector, NONE, Shape, Value};
 use crate::repair::tree::{DeclaratorId, RecordId};
 
-#[derive(Default)]
-pub struct Record {
-    /// `None` if all uses share its slots.
-    pub unit: Option<u32>,
-    slots: Range<u32>,
-    is_complete: bool,
-    /// It was named before its definition ended, when there were no slots to copy.
-    is_used_early: bool,
-    holds_pointers: bool,
-    is_pinned: bool,
-}
-
-impl Record {
-    pub fn can_be_cloned(&self, declaration_slots: &Range<u32>) -> bool {
-        !self.is_used_early && self.slots == *declaration_slots
-    }
-}
-
 impl Collector<'_> {
     pub(super) fn record(&mut self, id: RecordId, tag: Option<u32>, has_body: bool) -> Collected<Shape> {
         if has_body {

@@ -3,22 +3,12 @@
 //! `p = ...;` directly in the block that declares `p` always runs before what follows it, and the old value
 //! is gone. That holds unless `goto` or `case` can jump past it, or the address of `p` is held elsewhere.
 
-use super::{Collected, Collector, Shape, Space, Value};
+use super::{Collected, Collector, Shape, Space, Value, Variable};
 use crate::repair::rules::address_spaces::model::{DeclaratorList, FlowKind, Sharing};
 use crate::repair::token::Kind;
 use crate::repair::tree::{Context, DeclaratorId, ExprId, ExprKind, Parent, StmtId, Unary};
 
 const MAX_REPEATED_TOKENS: usize = 16;
-
-pub struct Variable {
-    /// The index of its entry in the model's lists.
-    list: usize,
-    /// `None` once its address has been taken.
-    block: Option<StmtId>,
-    has_value: bool,
-    /// While no types are declared, its declaration means the same if it is repeated.
-    types_declared: (usize, u32),
-}
 
 impl Collector<'_> {
     pub(super) fn track_variable(&mut self, id: DeclaratorId) {
