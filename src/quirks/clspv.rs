@@ -25,7 +25,7 @@ const RECENT: &str = "-denorm-preserve=* -denorm-flush-to-zero=*";
 /// The file of a Clspv that takes them has this text, and so has that of a clvk which passes them itself.
 pub const SIGN_OF_RECENT: &[u8] = b"denorm-flush-to-zero";
 
-/// Clspv refuses the generic address space without this.
+/// Clspv refuses the generic address space without this, and misplaces what helpers reach through pointers.
 const INLINE: &str = "-inline-entry-points";
 
 /// LLVM takes two dashes as one.
@@ -82,11 +82,19 @@ pub fn clean(flags: &mut Vec<Flag>, step: Step) -> Vec<Vec<u8>> {
             _ => {}
         }
     }
-    if needs_inlining && !flags.iter().any(|flag| with_one_dash(flag).matches(INLINE.as_bytes())) {
+    // Clspv optimises objects only once they are linked, and we cannot see into them.
+    if needs_inlining || step == Step::Link && !flags.iter().any(|flag| flag.matches(b"-create-library")) {
+        add_inlining(flags);
+    }
+    undefined
+}
+
+/// Does nothing if the options already say whether to inline.
+pub fn add_inlining(flags: &mut Vec<Flag>) {
+    if !flags.iter().any(|flag| with_one_dash(flag).matches(INLINE.as_bytes())) {
         // First, where a quote that was left open cannot swallow it.
         flags.insert(0, Flag::new(INLINE));
     }
-    undefined
 }
 
 fn defined_name(flag: &Flag) -> Option<&[u8]> {

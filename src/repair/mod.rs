@@ -17,6 +17,7 @@ mod dialect;
 mod facts;
 mod files;
 mod guards;
+mod helpers;
 mod lexer;
 mod memory;
 mod options;
@@ -33,6 +34,7 @@ mod token;
 mod tree;
 mod trials;
 
+pub use helpers::may_pass_pointers_to_helpers;
 pub use options::{BuildOption, joined_options, option_values, split_options};
 pub use outcome::{Declined, Edit, Limit, Location, Repair};
 pub use passes::needs_look_before_clspv;

@@ -52,7 +52,7 @@ pub fn on_clspv() -> Sandbox {
 }
 
 /// Each source or option string that Clspv got in the last run.
-fn compiled(sandbox: &Sandbox, what: &str) -> Vec<String> {
+pub fn compiled(sandbox: &Sandbox, what: &str) -> Vec<String> {
     (0..)
         .map_while(|number| fs::read_to_string(sandbox.path(&format!("clspv/{number}/{what}"))).ok())
         .collect()

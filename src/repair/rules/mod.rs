@@ -5,9 +5,11 @@
 mod access_qualifiers;
 mod address_spaces;
 mod ambiguous_calls;
+mod buffer_structs;
 mod compilers;
 mod edits;
 mod float_vectors;
+mod half_vectors;
 mod local_variables;
 mod program_constants;
 mod vector_math;
@@ -48,4 +50,6 @@ pub const RULES: &[Rule] = &[
     Rule { when: When::Rejected, run: float_vectors::run },
     Rule { when: When::Invalid, run: address_spaces::run },
     Rule { when: When::BeforeClspv { scan: vector_math::scan }, run: vector_math::run },
+    Rule { when: When::BeforeClspv { scan: half_vectors::scan }, run: half_vectors::run },
+    Rule { when: When::BeforeClspv { scan: buffer_structs::scan }, run: buffer_structs::run },
 ];

@@ -81,6 +81,13 @@ impl Options {
         Self { meant: Some(meant.into()), edited: CString::new(spell(&flags)).ok(), ..self.clone() }
     }
 
+    /// The same with Clspv's `-inline-entry-points`. `None` if they already say whether to inline.
+    pub fn inlining(&self) -> Option<Self> {
+        let mut flags = parse(self.meant());
+        clspv::add_inlining(&mut flags);
+        Some(self.repaired(&spell(&flags))).filter(|inlining| parse(inlining.given()) != parse(self.given()))
+    }
+
     pub fn asked(&self) -> &CStr {
         self.asked.as_deref().unwrap_or_default()
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::context_errors::muted;
 use super::driver_program::DriverProgram;
 use super::job::{Job, NO_CALLBACK, is_failure};
+use super::options::Options;
 use super::twin::{Plan, Twin};
 use super::{compiler, dump};
 use crate::api::*;
@@ -15,11 +16,18 @@ use crate::settings::Repair as Policy;
 /// Builds `source`, which is the text of `program`, and repairs it if need be. `program` is left unbuilt if a twin
 /// goes first. With `calls_back`, the build is left to the caller where no repair is foreseen.
 pub fn build(program: &DriverProgram, source: &[u8], job: &Job, calls_back: bool) -> Plan {
-    let mut repairer = Repairer::new(program, source, job);
+    let inlining = Repairer::new(program, source, job).inlining();
+    let careful = Job { options: inlining.as_ref().unwrap_or(job.options), ..*job };
+    let mut repairer = Repairer::new(program, source, &careful);
     // This spares Clspv a compilation that is sure to go wrong.
     if job.options.for_clspv
         && repair::needs_look_before_clspv(source)
         && let Some(twin) = repairer.run()
+    {
+        return Plan::Done(CL_SUCCESS, Some(twin));
+    }
+    if inlining.is_some()
+        && let Ok(twin) = repairer.attempt(Trial { source, options: None, edits: &[] })
     {
         return Plan::Done(CL_SUCCESS, Some(twin));
     }
@@ -57,6 +65,18 @@ impl<'a> Repairer<'a> {
     fn new(program: &'a DriverProgram, source: &'a [u8], job: &'a Job<'a>) -> Self {
         let is_allowed = job.options.settings.repair != Policy::Off;
         Self { program, job, source, trials: is_allowed.then(Trials::default) }
+    }
+
+    /// The options for a program that Clspv gets wrong unless it inlines first.
+    fn inlining(&self) -> Option<Options> {
+        let options = self.job.options;
+        let is_needed = |request: &Request| repair::may_pass_pointers_to_helpers(self.source, request);
+        // A compiled object is inlined when it is linked.
+        let inlining = (options.for_clspv && self.job.headers.is_none()).then(|| options.inlining())??;
+        self.with_request(is_needed).then(|| {
+            log::info!("Clspv is told to inline, because it misplaces what helpers reach through pointers");
+            inlining
+        })
     }
 
     fn after(&mut self, failed: &DriverProgram, code: cl_int) -> Option<Arc<Twin>> {
