@@ -13,6 +13,7 @@ use crate::api::object::Object;
 use crate::api::*;
 use crate::dispatch::route::chain_of_subject;
 use crate::dispatch::{Chain, Stage};
+use crate::stages::program::outcome::{self, Outcome};
 
 /// Calls a function of a known signature with these words, and gives its result as a word.
 pub type Invoke = unsafe fn(Function, &[u64]) -> u64;
@@ -41,10 +42,12 @@ pub unsafe fn observe(entry: Entry, words: &mut [u64], invoke: Invoke, route: Op
         chain_of_subject(entry.subject().map(|kind| (kind, words[0] as usize)))
     });
     let timed = timed_queue(call);
-    if let Role::Retain(kind) = signature.role {
-        objects::retained(kind, words[0]);
-    } else if let Role::Release(kind) = signature.role {
-        objects::released(kind, words[0]);
+    match signature.role {
+        Role::Retain(kind) => objects::retained(kind, words[0]),
+        Role::Release(kind) => objects::released(kind, words[0]),
+        // A deferred build, made in some other call, may have left its outcome.
+        Role::Build | Role::Create(Program::KIND) => _ = outcome::take(),
+        _ => {}
     }
     // SAFETY: as above.
     let outer = begin(entry, |fields| encode(unsafe { Call::new(signature, words) }, fields));
@@ -209,6 +212,15 @@ fn annotate(
     result: u64,
     again: &dyn Fn(&[u64]) -> u64,
 ) {
+    if call.signature.builds() {
+        let Outcome { cache, edits } = outcome::take();
+        if !cache.is_empty() {
+            note("cache", cache);
+        }
+        if edits > 0 {
+            note("repair", &format!("{edits} edit{} to the source", if edits == 1 { "" } else { "s" }));
+        }
+    }
     if code != CL_SUCCESS {
         let cause =
             panic::catch_unwind(AssertUnwindSafe(|| explain::cause(call, chain, code, result, again)))

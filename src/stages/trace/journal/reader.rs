@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::Journal;
+use super::file::Journal;
 use super::record::{Fields, Tag};
+use super::stream::streams;
 
 pub struct Record<'a> {
     /// Streams are numbered as the reader meets them.
@@ -33,7 +34,7 @@ impl Reader {
     ///
     /// A record from before `until` may be completed too late for this turn, but then none that depends on it is early.
     pub fn read<'a>(&mut self, journal: &'a Journal, until: Option<u64>, mut visit: impl FnMut(Record<'a>)) {
-        for stream in journal.streams() {
+        for stream in streams(journal) {
             let known = self.cursors.iter().position(|cursor| cursor.stream_place == stream.place);
             let index = known.unwrap_or_else(|| {
                 self.cursors.push(Cursor {

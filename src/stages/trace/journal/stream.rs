@@ -7,8 +7,8 @@ use std::ops::{Deref, Range};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
+use super::file::{Journal, LARGEST_CHUNK, LIMIT, PAGE, RESERVE};
 use super::record::{Encoder, MAX_RECORD, Tag};
-use super::{Journal, LARGEST_CHUNK, LIMIT, PAGE, RESERVE};
 
 const STATE: usize = 64;
 const SPARE: usize = 12 << 10;
@@ -30,7 +30,7 @@ pub struct State {
     chunk_size: AtomicU32,
     is_taken: AtomicU32,
     number: AtomicU32,
-    pub(super) older: AtomicU32,
+    older: AtomicU32,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ impl Deref for Stream<'_> {
 
 impl<'a> Stream<'a> {
     /// `length` is the file's.
-    pub(super) fn at(journal: &'a Journal, place: usize, length: usize) -> Option<Self> {
+    fn at(journal: &'a Journal, place: usize, length: usize) -> Option<Self> {
         const { assert!(size_of::<State>() <= STATE) };
         let is_sound =
             place > 0 && place.is_multiple_of(PAGE) && length.saturating_sub(place) >= FIRST_ALLOCATION;
@@ -82,6 +82,19 @@ impl<'a> Stream<'a> {
     }
 }
 
+/// Every stream, newest first.
+pub fn streams(journal: &Journal) -> impl Iterator<Item = Stream<'_>> {
+    let newest = journal.header().newest_stream.load(Acquire);
+    let length = journal.length();
+    let at = move |place: u32| Stream::at(journal, place as usize, length);
+    std::iter::successors(at(newest), move |stream| at(stream.older.load(Relaxed))).take(LIMIT / PAGE)
+}
+
+/// Whether some thread has begun to keep only its latest calls.
+pub fn is_full(journal: &Journal) -> bool {
+    streams(journal).any(|stream| !stream.spares().is_empty())
+}
+
 /// The right to write a stream. Another thread may take the stream once this is dropped.
 pub struct Writer {
     journal: &'static Journal,
@@ -94,7 +107,7 @@ pub struct Writer {
 impl Writer {
     pub fn for_this_thread(journal: &'static Journal) -> Option<Self> {
         let is_free = |stream: &Stream| stream.is_taken.swap(1, Acquire) == 0;
-        let stream = journal.streams().find(is_free).or_else(|| Self::new_stream(journal))?;
+        let stream = streams(journal).find(is_free).or_else(|| Self::new_stream(journal))?;
         let name = |path, end| {
             let text = std::fs::read(path).unwrap_or_default();
             text.into_iter().take_while(|&byte| byte != end).take(200).collect()

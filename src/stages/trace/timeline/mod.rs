@@ -102,7 +102,7 @@ impl Timeline {
     /// Brings the file up to `time`, while the trace goes on.
     pub fn catch_up(&mut self, journal: &Journal, time: u64) {
         let before = self.latest;
-        let state = if journal.is_full() {
+        let state = if journal::is_full(journal) {
             "The trace is full, and later calls are dropped"
         } else {
             "The last calls may be missing"
@@ -191,7 +191,7 @@ impl Timeline {
                 if let Some(call) = self.threads[stream].open.last_mut() {
                     let (key, text) = (fields.text(), fields.text());
                     call.arguments.json += &format!("{}:{},", Quoted(&key), Quoted(&text));
-                    call.notes.push(if key == "cause" { text.into() } else { format!("{key}: {text}") });
+                    call.notes.push(text.into());
                 }
             }
             Tag::Object => self.describe(process, fields),
