@@ -93,3 +93,77 @@ fn debuggable_attribute(xml: &[u8]) -> Option<bool> {
         rest = &rest[size..];
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::process::Command;
+
+    use tempfile::TempDir;
+
+    use super::*;
+
+    const PROFILES: &str =
+        "[[profile]]\nlog = 'info'\n# Long enough, long enough, long enough to be compressed.\n";
+
+    /// An installed app's folder, with a package that Android's own tool has made.
+    fn installed(application: &str, options: &[&str]) -> TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        let manifest = format!(
+            r#"<manifest xmlns:android="http://schemas.android.com/apk/res/android" package="org.example">{application}</manifest>"#
+        );
+        fs::write(folder.path().join("AndroidManifest.xml"), manifest).unwrap();
+        fs::create_dir_all(folder.path().join("assets/clshim")).unwrap();
+        fs::write(folder.path().join("assets/clshim/clshim.toml"), PROFILES).unwrap();
+        let mut aapt = Command::new("aapt2");
+        aapt.args(["link", "--manifest", "AndroidManifest.xml", "-A", "assets", "-o", "base.apk"])
+            .args(options);
+        aapt.args(["-I", "/usr/share/android-framework-res/framework-res.apk"]).current_dir(&folder);
+        assert!(aapt.status().expect("aapt2 is missing: run scripts/setup").success());
+        folder
+    }
+
+    fn open(folder: &TempDir) -> Apk {
+        Apk::holding(&folder.path().join("lib/arm64/libOpenCL.so")).unwrap()
+    }
+
+    #[test]
+    fn only_the_manifests_word_makes_an_app_debuggable() {
+        for (application, options, expected) in [
+            (r#"<application android:label="a" android:debuggable="true"/>"#, &[][..], true),
+            ("<application/>", &["--debug-mode"], true),
+            (r#"<application android:debuggable="false" android:enabled="true"/>"#, &[], false),
+            (
+                r#"<application android:label="debuggable"><profileable android:shell="true"/></application>"#,
+                &[],
+                false,
+            ),
+        ] {
+            assert_eq!(open(&installed(application, options)).is_debuggable(), expected, "{application}");
+        }
+    }
+
+    #[test]
+    fn a_manifest_that_is_cut_short_is_not_debuggable() {
+        let xml = open(&installed("<application/>", &["--debug-mode"]))
+            .read("AndroidManifest.xml", 1 << 20)
+            .unwrap();
+        let answers: Vec<_> = (0..xml.len()).map(|length| debuggable_attribute(&xml[..length])).collect();
+        assert!(answers.is_sorted() && answers[xml.len() / 2].is_none() && !answers.contains(&Some(false)));
+    }
+
+    #[test]
+    fn an_asset_is_found_from_each_place_that_a_library_is_loaded_from() {
+        for options in [&[][..], &["-0", "toml"]] {
+            let folder = installed("<application/>", options);
+            for library in
+                ["lib/arm64", "base.apk!/lib/arm64-v8a", "split_config.arm64_v8a.apk!/lib/arm64-v8a"]
+            {
+                let apk = Apk::holding(&folder.path().join(library).join("libOpenCL.so")).unwrap();
+                assert_eq!(apk.read("assets/clshim/clshim.toml", 1000).unwrap(), PROFILES.as_bytes());
+                assert_eq!(apk.read("assets/clshim/clshim.toml", 10), None);
+                assert_eq!(apk.read("assets/other", 1000), None);
+            }
+        }
+    }
+}

@@ -70,5 +70,5 @@ pub fn set(name: &str, value: &OsStr) -> Result<(), SetError> {
     let row = Row::named(name).ok_or(SetError::UnknownName)?;
     let assignment = Assignment { row, text: value.into(), origin: Origin::Application };
     FROM_APPLICATION.lock().as_mut().ok_or(SetError::AlreadyRead)?.push(assignment);
-    if value.is_empty() { Ok(()) } else { (row.check)(value).or(Err(SetError::BadValue)) }
+    row.accepted_instead_of(value).map_or(Ok(()), |_| Err(SetError::BadValue))
 }

@@ -30,10 +30,18 @@ impl PlatformSettings {
         let mut by_device =
             sources.profiles.iter().filter(|p| p.is_for_platform(&name) && p.names_devices()).peekable();
         let devices = if by_device.peek().is_some() { devices() } else { Vec::new() };
-        let is_for_only_some = |profile: &Profile| {
-            !profile.is_for_devices(&devices) && devices.chunks(1).any(|one| profile.is_for_devices(one))
-        };
-        let devices_differ = by_device.any(is_for_only_some);
+        let mut devices_differ = false;
+        for profile in by_device.filter(|profile| !profile.is_for_devices(&devices)) {
+            if devices.chunks(1).any(|one| profile.is_for_devices(one)) {
+                devices_differ = true;
+                for given in profile.assignments.iter().filter(|given| given.row.is_for_whole_platform()) {
+                    let (place, key) = (&given.origin, given.row.key());
+                    log::warn!(
+                        "{place}: {key} is ignored, as it holds for a whole platform and only some devices match"
+                    );
+                }
+            }
+        }
         Self { sources, common: settings_for(sources, &name, &devices), name, devices_differ }
     }
 
@@ -65,10 +73,7 @@ impl Deref for PlatformSettings {
 }
 
 fn settings_for(sources: &Sources, platform: &str, devices: &[DeviceStrings]) -> &'static DeviceSettings {
-    made_from(
-        sources,
-        sources.choose(|profile| profile.is_for_platform(platform) && profile.is_for_devices(devices)),
-    )
+    made_from(sources, sources.choose(|profile| profile.is_for(platform, devices)))
 }
 
 /// They are made once for each choice of the process's profiles.

@@ -108,6 +108,10 @@ impl Profile {
         self.platform.is_met_by(&[name])
     }
 
+    pub fn is_for(&self, platform: &str, devices: &[DeviceStrings]) -> bool {
+        self.is_for_platform(platform) && self.is_for_devices(devices)
+    }
+
     /// Work that concerns several devices at once gets only what is meant for all of them.
     pub fn is_for_devices(&self, devices: &[DeviceStrings]) -> bool {
         let is_for = |device: &DeviceStrings| {

@@ -155,11 +155,9 @@ fn text(row: &Row, value: &Spanned<DeValue>) -> Result<String, Mistake> {
         return Err((at, format!("{key} takes one text, not a list")));
     }
     let text = texts(&key, value)?.join(row.separator.unwrap_or_default());
-    match (row.check)(text.as_ref()) {
-        Err(accepted) if !text.is_empty() => {
-            Err((at, format!("{key} is {text:?}, but the accepted values are {accepted}")))
-        }
-        _ => Ok(text),
+    match row.accepted_instead_of(text.as_ref()) {
+        Some(accepted) => Err((at, format!("{key} is {text:?}, but the accepted values are {accepted}"))),
+        None => Ok(text),
     }
 }
 

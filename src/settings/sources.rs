@@ -6,7 +6,7 @@ use std::fs::OpenOptions;
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{self, Path, PathBuf};
-use std::{env, str};
+use std::{env, slice, str};
 
 use super::apk::Apk;
 use super::process::{self, is_privileged, variable};
@@ -25,6 +25,8 @@ pub struct Sources {
     direct: Vec<Assignment>,
     /// Those for this program. The last wins.
     pub(super) profiles: Vec<Profile>,
+    /// How many profiles are for other programs.
+    pub for_other_programs: usize,
     /// The files of profiles that were found.
     pub files: Vec<PathBuf>,
     /// One line for each mistake.
@@ -32,9 +34,10 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// What a program of this name or path would get, if it were started from this one.
-    pub fn for_program(program: &str) -> Self {
-        Self::gather(Vec::new(), || vec![program.into()])
+    /// What a program of this name or path would get, if it were started from this one. With none, no profile
+    /// that names programs applies.
+    pub fn for_program(program: Option<&str>) -> Self {
+        Self::gather(Vec::new(), || Vec::from_iter(program.map(Into::into)))
     }
 
     pub(super) fn gather(
@@ -50,7 +53,9 @@ impl Sources {
         sources.add_files(apk.as_ref());
 
         let names = LazyCell::new(program_names);
-        sources.profiles.retain(|profile| !profile.program.is_given() || profile.is_for_program(&names));
+        let is_for_others =
+            |profile: &mut Profile| profile.program.is_given() && !profile.is_for_program(&names);
+        sources.for_other_programs = sources.profiles.extract_if(.., is_for_others).count();
         sources
     }
 
@@ -87,7 +92,7 @@ impl Sources {
 
     fn complain_of_bad_values(&mut self) {
         let complaint = |Assignment { row, text, origin }: &Assignment| {
-            let accepted = (row.check)(text).err().filter(|_| !text.is_empty())?;
+            let accepted = row.accepted_instead_of(text)?;
             let name = if let Origin::Property(name) = origin { name } else { row.name };
             Some(format!("{name}={text:?} is ignored; the accepted values are {accepted}"))
         };
@@ -163,19 +168,24 @@ impl Sources {
         Some((text, if let Origin::Profile(file, _) = origin { file.parent() } else { None }))
     }
 
-    fn in_force(&self, applies: impl Fn(&Profile) -> bool) -> Vec<&Assignment> {
-        let chosen = self.choose(applies);
+    /// The settings that are given before any platform or device is known.
+    pub fn in_force_everywhere(&self) -> Vec<&Assignment> {
+        let chosen = self.choose(Profile::is_for_every_platform);
         ROWS.iter().filter_map(|row| self.winner(row.name, &chosen)).collect()
     }
 
-    /// The settings that are given before any platform or device is known.
-    pub fn in_force_everywhere(&self) -> Vec<&Assignment> {
-        self.in_force(Profile::is_for_every_platform)
-    }
-
-    /// The settings that are given to work that concerns all these devices of one platform.
-    pub fn in_force_for(&self, platform: &str, devices: &[DeviceStrings]) -> Vec<&Assignment> {
-        self.in_force(|profile| profile.is_for_platform(platform) && profile.is_for_devices(devices))
+    /// The settings that are given to one device, among `all` those of its platform.
+    pub fn in_force_on(
+        &self,
+        platform: &str,
+        device: &DeviceStrings,
+        all: &[DeviceStrings],
+    ) -> Vec<&Assignment> {
+        let winner = |row: &Row| {
+            let devices = if row.is_for_whole_platform() { all } else { slice::from_ref(device) };
+            self.winner(row.name, &self.choose(|profile| profile.is_for(platform, devices)))
+        };
+        ROWS.iter().filter_map(winner).collect()
     }
 }
 

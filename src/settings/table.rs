@@ -21,13 +21,22 @@ pub struct Row {
     pub scope: Scope,
     pub help: &'static str,
     pub(super) separator: Option<&'static str>,
-    /// The error lists the accepted values.
-    pub(super) check: fn(&OsStr) -> Result<(), &'static str>,
+    check: fn(&OsStr) -> Result<(), &'static str>,
 }
 
 impl Row {
     pub fn named(name: &str) -> Option<&'static Self> {
         ROWS.iter().find(|row| row.name == name)
+    }
+
+    /// The accepted values, if `text` is not one. Empty text always is: it means the default.
+    pub fn accepted_instead_of(&self, text: &OsStr) -> Option<&'static str> {
+        (self.check)(text).err().filter(|_| !text.is_empty())
+    }
+
+    /// Whether it is chosen once for a platform, so that its devices cannot differ in it.
+    pub(super) fn is_for_whole_platform(&self) -> bool {
+        matches!(self.name, "CLSHIM_WRAP" | "CLSHIM_COMPILER" | "CLSHIM_EMULATE")
     }
 
     /// The name in lower case, without `CLSHIM_`.

@@ -121,7 +121,7 @@ impl Value for Vec<String> {
     const SEPARATOR: Option<&str> = Some(" ");
 
     fn parse(text: &OsStr) -> Result<Self, &'static str> {
-        let is_separator = |c: char| c.is_ascii_whitespace() || c == ',' || c == ':';
+        let is_separator = |c: char| c.is_whitespace() || c == ',' || c == ':';
         Ok(text
             .to_string_lossy()
             .split(is_separator)

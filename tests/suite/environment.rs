@@ -236,8 +236,13 @@ fn a_setuid_program_ignores_the_environment() {
     let sandbox = sandbox.vendor("mock", &mock).unset("OCL_ICD_VENDORS").env("OPENCL_LAYERS", layer);
 
     let vendors = sandbox.path("vendors");
+    let (configuration, profiles) = (sandbox.path("lib"), sandbox.path("lib/clshim/clshim.toml"));
+    fs::create_dir(sandbox.path("lib/clshim")).unwrap();
+    fs::write(&profiles, format!("[[profile]]\ndrivers = {mock:?}")).unwrap();
     let variables = [
         ("CLSHIM_DRIVER", &mock),
+        ("CLSHIM_CONFIG", &profiles),
+        ("XDG_CONFIG_HOME", &configuration),
         ("OCL_ICD_FILENAMES", &mock),
         ("OCL_ICD_VENDORS", &vendors),
         ("OPENCL_VENDOR_PATH", &vendors),

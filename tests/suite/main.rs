@@ -33,6 +33,7 @@ mod own_api;
 mod phone;
 mod presentation;
 mod profiles;
+mod report;
 mod shortcuts;
 mod stress;
 mod trace;

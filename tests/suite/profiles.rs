@@ -2,7 +2,10 @@
 
 use std::fs;
 
+use serde_json::{Value, json};
 use test_support::{Deployment, Outcome, Sandbox, driver};
+
+use crate::phone::Clshim;
 
 const USERS_FILE: &str = ".config/clshim/clshim.toml";
 
@@ -140,4 +143,39 @@ fn a_misspelt_variable_gets_the_nearest_name() {
 fn a_bad_value_gives_the_default_and_names_the_accepted_ones() {
     let line = r#"CLSHIM_WRAP="yes" is ignored; the accepted values are auto (the default), always"#;
     on_one_adreno("").env("CLSHIM_WRAP", "yes").run("device_strings", &[]).logs_once(line);
+}
+
+#[test]
+fn a_platforms_setting_needs_all_its_devices_to_match() {
+    let wrap = |device| {
+        on_two_adrenos(
+            Sandbox::new(Deployment::Linked),
+            &format!("[[profile]]\ndevice = '{device}'\nwrap = 'always'"),
+        )
+    };
+    wrap("*830").run("saxpy", &[]).logs_once("clshim.toml:3: wrap is ignored");
+    let log = wrap("Adreno*").env("CLSHIM_LOG", "debug").run("saxpy", &[]).succeeds().stderr;
+    assert!(log.contains("handles are wrapped"), "{log}");
+}
+
+#[test]
+fn doctor_shows_each_setting_in_force_and_its_origin() {
+    let text = "[[profile]]\nrepair = 'off'\npolicy = 'adreno'\n\
+                [[profile]]\nprogram = 'llama-*'\ndevice = '*830'\nadd_options = '-w'\n";
+    let sandbox = on_two_adrenos(Sandbox::new(Deployment::Private), text).env("CLSHIM_POLICY", "all");
+    let doctor = |options: &[&str]| Clshim::new().run(&sandbox, &[&["doctor"], options].concat()).passes();
+    let line = |number| format!("{}:{number}", sandbox.path(USERS_FILE).display());
+
+    let report: Value = serde_json::from_str(&doctor(&["--json", "--program", "/bin/llama-cli"])).unwrap();
+    let everywhere = report["settings"]["everywhere"].as_array().unwrap();
+    assert!(everywhere.contains(&json!({"name": "CLSHIM_REPAIR", "value": "off", "origin": line(2)})));
+    assert!(
+        everywhere.contains(&json!({"name": "CLSHIM_POLICY", "value": "all", "origin": "the environment"}))
+    );
+    let added = json!({"name": "CLSHIM_ADD_OPTIONS", "value": "-w", "origin": line(7)});
+    assert_eq!(report["settings"]["devices"], json!([{"name": "Adreno (TM) 830", "settings": [added]}]));
+
+    let text = doctor(&[]);
+    assert!(text.contains("CLSHIM_REPAIR=off\n") && text.contains(&line(2)), "{text}");
+    assert!(!text.contains("ADD_OPTIONS") && text.contains("Profiles for other programs: 1"), "{text}");
 }

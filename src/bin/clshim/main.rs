@@ -8,6 +8,7 @@ mod output;
 mod preload;
 mod register;
 mod repair;
+mod report;
 mod run;
 mod trace;
 
@@ -26,12 +27,15 @@ enum Command {
     Doctor(doctor::Args),
     Run(run::Args),
     Trace(trace::Args),
+    Report(report::Args),
     Repair(repair::Args),
     Register(register::Args),
     Unregister(register::UnregisterArgs),
     Cache(cache::Args),
     #[command(hide = true)]
     Manuals(manuals::Args),
+    #[command(hide = true)]
+    Examine(report::job::Job),
     #[command(subcommand, hide = true)]
     Probe(doctor::probe::Job),
 }
@@ -41,11 +45,13 @@ fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(args),
         Command::Run(args) => run::run(args),
         Command::Trace(args) => trace::run(args),
+        Command::Report(args) => report::run(args),
         Command::Repair(args) => repair::run(args),
         Command::Register(args) => register::register(args),
         Command::Unregister(args) => register::unregister(args),
         Command::Cache(args) => cache::run(args),
         Command::Manuals(args) => manuals::run(args, Command::command()),
+        Command::Examine(job) => report::job::run(job),
         Command::Probe(job) => doctor::probe::run(job),
     };
     result.unwrap_or_else(|error| {

@@ -10,7 +10,7 @@
 // Tools.
 mod context_errors;
 mod guard;
-mod libraries;
+pub mod libraries;
 pub mod outcome;
 mod source;
 mod stack;

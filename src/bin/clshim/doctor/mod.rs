@@ -1,10 +1,11 @@
 //! `clshim doctor`: tries every driver in a child process, and says what happened and what to do next.
 
-mod child;
+pub mod child;
 mod faults;
-mod kernel;
+pub mod kernel;
 pub mod probe;
-mod report;
+pub mod report;
+pub mod settings;
 mod text;
 mod verdict;
 
@@ -18,6 +19,7 @@ use clshim::driver::search::{self, CANDIDATES, Finding, Source};
 
 use self::probe::{Probes, Started};
 use self::report::{Candidate, Report};
+use self::settings::Settings;
 use crate::output;
 
 pub const DEFAULT_SECONDS: u32 = 10;
@@ -33,18 +35,24 @@ pub struct Args {
     /// List every path that was tried, and show what drivers print
     #[arg(long, short)]
     verbose: bool,
+    /// Show the settings that profiles give to this program
+    #[arg(long, value_name = "NAME")]
+    program: Option<String>,
     /// How long a driver may take to start; the test kernel gets six times as long
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let report = examine(&mut Probes::new(Duration::from_secs(args.timeout.into()), args.verbose)?);
+    let report = examine(
+        &mut Probes::new(Duration::from_secs(args.timeout.into()), args.verbose)?,
+        args.program.as_deref(),
+    );
     output::print(&if args.json { output::json(&report)? } else { text::render(&report, args.verbose) })?;
     Ok(if report.usable { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn examine(probes: &mut Probes) -> Report {
+pub fn examine(probes: &mut Probes, program: Option<&str>) -> Report {
     // First what the library would try, and then the candidates that it would not come to.
     let mut findings = search::survey(&registry::named(), probes);
     let reached = findings.len();
@@ -71,6 +79,7 @@ fn examine(probes: &mut Probes) -> Report {
         version: env!("CARGO_PKG_VERSION"),
         system: format!("{ARCH} {OS}"),
         candidates,
+        settings: Settings::of(program, &findings),
         usable,
         next_step,
     }

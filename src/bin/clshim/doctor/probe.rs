@@ -7,6 +7,7 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use anyhow::Result;
+use clshim::api::CL_PLATFORM_NAME;
 use clshim::driver::registry::ThisProcess;
 use clshim::driver::search::{Location, Machine, Source};
 use clshim::driver::{Description, Rejection};
@@ -19,7 +20,7 @@ use super::kernel::Application;
 use crate::{installation, output};
 
 /// A kernel's first build takes several times as long as a driver's start.
-const KERNEL_TIME_FACTOR: u32 = 6;
+pub const KERNEL_TIME_FACTOR: u32 = 6;
 
 /// The name by which programs link OpenCL.
 const SYSTEM_LOADER: &str = if cfg!(target_os = "android") { "libOpenCL.so" } else { "libOpenCL.so.1" };
@@ -53,6 +54,8 @@ pub struct Started {
     /// Whether an ICD loader can use it without help.
     pub suits_loaders: bool,
     pub devices: Vec<Description>,
+    /// Each platform's name and devices.
+    pub platforms: Vec<(String, Vec<Description>)>,
     pub faults: Vec<Fault>,
 }
 
@@ -68,12 +71,20 @@ pub fn run(job: Job) -> Result<ExitCode> {
         Job::Driver { sphal, searched, file } => {
             let source = if searched { Source::Search } else { Source::Setting };
             let location = Location { file, sphal };
-            parent.report(&ThisProcess::default().open(&location, source).map(|driver| Started {
-                path: driver.platforms[0].library.path().display().to_string(),
-                loader: driver.platforms[0].loader.as_ref().map(|loader| loader.path().display().to_string()),
-                suits_loaders: driver.suits_loaders(&location),
-                devices: driver.devices(),
-                faults: faults::of(driver, sphal),
+            parent.report(&ThisProcess::default().open(&location, source).map(|driver| {
+                Started {
+                    path: driver.platforms[0].library.path().display().to_string(),
+                    loader: driver.platforms[0]
+                        .loader
+                        .as_ref()
+                        .map(|loader| loader.path().display().to_string()),
+                    suits_loaders: driver.suits_loaders(&location),
+                    devices: driver.devices(),
+                    platforms: (driver.platforms.iter())
+                        .map(|platform| (platform.text(CL_PLATFORM_NAME), platform.descriptions().collect()))
+                        .collect(),
+                    faults: faults::of(driver, sphal),
+                }
             }))?;
         }
         Job::Application { kernels, library } => {
@@ -93,7 +104,7 @@ pub fn run(job: Job) -> Result<ExitCode> {
 pub struct Probes {
     command: PathBuf,
     library: PathBuf,
-    limit: Duration,
+    pub limit: Duration,
     show_output: bool,
     /// For the looks that open nothing.
     here: ThisProcess,
@@ -110,20 +121,25 @@ impl Probes {
         Ok(Self { command, library, limit, show_output, here: ThisProcess::default(), progress })
     }
 
-    fn announce(&self, step: &str, file: &Path) {
+    pub fn announce(&self, step: &str, file: &Path) {
         self.progress.set_message(format!("{step} {}", output::shown(file.file_name().unwrap_or_default())));
         self.progress.enable_steady_tick(Duration::from_millis(100));
     }
 
-    fn start(&self, job: &[&str], file: &Path, environment: &[(&str, &OsStr)]) -> Result<Child, Rejection> {
+    pub fn start(
+        &self,
+        job: &[&str],
+        file: &Path,
+        environment: &[(&str, &OsStr)],
+    ) -> Result<Child, Rejection> {
         let mut command = Command::new(&self.command);
-        command.arg("probe").args(job).arg("--").arg(file).envs(environment.iter().copied());
+        command.args(job).arg("--").arg(file).envs(environment.iter().copied());
         Child::start(command, self.show_output).map_err(|error| Rejection::CannotOpen(format!("{error:#}")))
     }
 
     fn devices_through(&self, library: &Path) -> Devices {
         self.announce("Listing devices through", library);
-        self.start(&["application"], library, &[])?.next(self.limit)?
+        self.start(&["probe", "application"], library, &[])?.next(self.limit)?
     }
 
     pub fn devices_through_clshim(&self) -> Devices {
@@ -141,7 +157,7 @@ impl Probes {
         // A child that fails is asked no more: its late answer would be taken for the next device's.
         let mut test_each = || {
             let mut child =
-                self.start(&["application", "--kernels"], &self.library, &only(&location.file))?;
+                self.start(&["probe", "application", "--kernels"], &self.library, &only(&location.file))?;
             child.next::<Devices>(self.limit)??;
             (0..devices)
                 .try_for_each(|_| child.next(self.limit * KERNEL_TIME_FACTOR).map(|test| tests.push(test)))
@@ -154,7 +170,7 @@ impl Probes {
 }
 
 /// The environment in which the library shows all the devices of `driver`, in its order, and no others.
-fn only(driver: &Path) -> Vec<(&str, &OsStr)> {
+pub fn only(driver: &Path) -> Vec<(&str, &OsStr)> {
     let plain = [("CLSHIM_POLICY", "all"), ("CLSHIM_CACHE", "off"), ("OCL_ICD_PLATFORM_SORT", "none")];
     let mut environment = Vec::from(plain.map(|(name, value)| (name, OsStr::new(value))));
     let driver = driver.as_os_str();
@@ -177,7 +193,7 @@ impl Machine for Probes {
 
     fn open(&mut self, location: &Location, source: Source) -> Result<Started, Rejection> {
         self.announce("Trying", &location.file);
-        let mut job = vec!["driver"];
+        let mut job = vec!["probe", "driver"];
         job.extend(location.sphal.then_some("--sphal"));
         job.extend((source == Source::Search).then_some("--searched"));
         self.start(&job, &location.file, &[])?.next(self.limit)?

@@ -7,12 +7,14 @@ use serde::Serialize;
 
 use super::faults::Fault;
 use super::probe::{KernelTest, Probes, Started};
+use super::settings::Settings;
 
 #[derive(Serialize)]
 pub struct Report {
     pub version: &'static str,
     pub system: String,
     pub candidates: Vec<Candidate>,
+    pub settings: Settings,
     pub usable: bool,
     pub next_step: String,
 }

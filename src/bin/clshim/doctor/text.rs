@@ -96,6 +96,15 @@ pub fn render(report: &Report, verbose: bool) -> String {
         }
     }
 
+    page.section("Settings");
+    for (heading, given) in report.settings.groups() {
+        page.say("  ", heading);
+        for given in given {
+            page.say("    ", format!("{}={}", given.name, given.value));
+            page.say("      from ", &given.origin);
+        }
+    }
+
     page.section(if report.usable { "OpenCL is usable." } else { "OpenCL is not usable." });
     // A command stands on a line of its own, unbroken, so that it can be copied.
     let (advice, command) = report.next_step.split_once(": clshim ").unwrap_or((&report.next_step, ""));
