@@ -110,6 +110,21 @@ impl ErrorOut {
     }
 }
 
+const fn c_name(terminated: &str) -> &CStr {
+    let Ok(name) = CStr::from_bytes_with_nul(terminated.as_bytes()) else {
+        panic!("a name has one terminator")
+    };
+    name
+}
+
+const fn is_named_as_extension(name: &[u8]) -> bool {
+    match name {
+        [b'G', b'L', ..] | b"KHR" | b"EXT" => true,
+        [_, rest @ ..] => is_named_as_extension(rest),
+        [] => false,
+    }
+}
+
 macro_rules! define_table {
     ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
         /// One entry point, and its place in a [`Table`].
@@ -118,7 +133,8 @@ macro_rules! define_table {
 
         impl Entry {
             pub const ALL: &[Self] = &[$(Self::$name),*];
-            const NAMES: &[&str] = &[$(concat!(stringify!($name), "\0")),*];
+            const NAMES: &[&CStr] = &[$(c_name(concat!(stringify!($name), "\0"))),*];
+            const NAMED_AS_EXTENSIONS: &[bool] = &[$(is_named_as_extension(stringify!($name).as_bytes())),*];
             const SUBJECTS: &[Option<Kind>] = &[$(subject_kind!($($type),*)),*];
         }
 
@@ -153,11 +169,11 @@ const ENTRIES: usize = Entry::ALL.len();
 
 impl Entry {
     pub fn name(self) -> &'static CStr {
-        CStr::from_bytes_until_nul(Self::NAMES[self as usize].as_bytes()).unwrap_or_default()
+        Self::NAMES[self as usize]
     }
 
     pub fn named(name: &CStr) -> Option<Self> {
-        let place = Self::NAMES.iter().position(|known| known.as_bytes() == name.to_bytes_with_nul())?;
+        let place = Self::NAMES.iter().position(|known| *known == name)?;
         Some(Self::ALL[place])
     }
 
@@ -184,10 +200,7 @@ impl Entry {
 
     /// Whether it belongs to an extension, which applications reach by name lookup.
     pub fn is_extension(self) -> bool {
-        let name = Self::NAMES[self as usize];
-        self.slot_since().is_none()
-            || ["KHR\0", "EXT\0"].iter().any(|end| name.ends_with(end))
-            || name.contains("GL")
+        self as usize >= DISPATCH_SLOTS || Self::NAMED_AS_EXTENSIONS[self as usize]
     }
 }
 

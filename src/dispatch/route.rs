@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 
-use super::chain::{Chain, Stage};
+use super::chain::Chain;
 use super::{arena, implied};
 use crate::api::*;
 
@@ -163,16 +163,6 @@ pub unsafe fn chain_of_subject(subject: Option<(Kind, usize)>) -> Result<&'stati
     let (kind, handle) = subject.ok_or(CL_INVALID_OPERATION)?;
     // SAFETY: the caller's promise.
     unsafe { quickly(kind, handle).or_else(|| search(kind, handle)) }.ok_or(kind)
-}
-
-/// The table that `stage` stands on, in the chain of `handle`.
-///
-/// # Safety
-/// As for [`chain_of`].
-#[inline]
-pub unsafe fn below<const KIND: Kind>(stage: Stage, handle: Handle<KIND>) -> Result<&'static Table, cl_int> {
-    // SAFETY: the caller's promise.
-    unsafe { chain_of(handle) }.map(|chain| chain.below(stage))
 }
 
 /// # Safety
