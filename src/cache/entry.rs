@@ -70,6 +70,8 @@ pub enum Fact {
     BuiltBy(Digest),
     /// An application has gone on to use it.
     UsedBy(Digest),
+    /// An application has asked for the binaries itself, and got them.
+    Fetched,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -78,6 +80,7 @@ pub struct Entry {
     pub kernels: BTreeMap<Name, Arc<KernelAnswers>>,
     pub kernel_order: Option<Vec<Name>>,
     pub launched: BTreeSet<Name>,
+    pub was_fetched: bool,
     pub builders: BTreeSet<Digest>,
     pub users: BTreeSet<Digest>,
     /// If the file has binaries, the kernels that had been made when they were fetched.
@@ -97,6 +100,7 @@ impl Entry {
             Fact::Kernel(kernel) => self.kernels.insert(kernel.name.clone(), kernel).is_none(),
             Fact::KernelOrder(names) => self.kernel_order.replace(names).is_none(),
             Fact::Launched(name) => self.launched.insert(name),
+            Fact::Fetched => !std::mem::replace(&mut self.was_fetched, true),
             Fact::BuiltBy(application) => self.builders.insert(application),
             Fact::UsedBy(application) => self.users.insert(application),
         }
@@ -106,6 +110,7 @@ impl Entry {
         (self.kernels.values().cloned().map(Fact::Kernel))
             .chain(self.kernel_order.clone().map(Fact::KernelOrder))
             .chain(self.launched.iter().cloned().map(Fact::Launched))
+            .chain(self.was_fetched.then_some(Fact::Fetched))
             .chain(self.builders.iter().copied().map(Fact::BuiltBy))
             .chain(self.users.iter().copied().map(Fact::UsedBy))
     }

@@ -1,25 +1,22 @@
 //! What a build reads besides its source. Whatever might be read counts, and any doubt keeps it out of the cache.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
-
-use super::Doubt;
+use super::directives::{self, Include, UNCLEAR};
+use super::{Doubt, Named};
 use crate::includes::read;
 use crate::quirks::clspv;
 use crate::quirks::flags::{self, Flag};
-
-/// A file's path or name, and its text.
-pub type Named = (Vec<u8>, Vec<u8>);
+use crate::repair::{self, Declined, Request};
 
 /// Options that neither read nor write files, and that need no source for a debugger.
 const PLAIN_OPTIONS: &str = "-D* -U* -I* -O* -w -W* -cl-* -qcom-* -pixel-* -ze-* -fregister-allocation -fkernel-* \
     -fno-kernel-*";
-const CLOCKS: [&str; 3] = ["__TIME__", "__DATE__", "__TIMESTAMP__"];
+/// Where Clang looks last.
+const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
 
 const MAX_INCLUDES: usize = 4096;
 const MAX_BYTES: u64 = 16 << 20;
@@ -39,42 +36,31 @@ pub fn included_files(
     if !flags.iter().all(is_plain) {
         return Err("one of its options may read or write files, or is for debugging");
     }
-    flags.iter().try_for_each(|flag| included_names(&flag.value).map(drop))?;
+    flags.iter().try_for_each(|flag| directives::includes(&flag.value).map(drop))?;
     let named = flags.iter().filter_map(|flag| flag.value.strip_prefix(b"-I"));
-    let folders: Vec<_> =
-        named.chain([&b"."[..]]).map(|folder| Path::new(OsStr::from_bytes(folder))).collect();
+    let folders = named.chain([&b"."[..]]).map(|folder| Path::new(OsStr::from_bytes(folder))).collect();
+    let mut search = Search {
+        folders,
+        headers,
+        found: BTreeMap::new(),
+        computed: BTreeSet::new(),
+        room: MAX_BYTES,
+        followed: 0,
+    };
 
-    let mut found = BTreeMap::new();
-    let (mut room, mut followed) = (MAX_BYTES, 0);
-    // Each name, with the folder of the file that has it.
-    let mut wanted = Vec::new();
-    for text in headers.iter().map(|(_, text)| &text[..]).chain([source]) {
-        wanted.extend(included_names(text)?.into_iter().map(|name| (name, PathBuf::from("."))));
-    }
-    while let Some((name, beside)) = wanted.pop() {
-        let mut is_found = headers.iter().any(|(given, _)| given == name.as_os_str().as_bytes());
-        for path in folders.iter().copied().chain([&*beside]).map(|folder| folder.join(&name)) {
-            let place = path.clone().into_os_string().into_vec();
-            if !found.contains_key(&place)
-                && let Some(text) = read(&path, &mut room)
-                    .or(Err("an included file cannot be read, or they are too large"))?
-            {
-                // Without `.` and `..`, files that include each other would lead to ever longer paths.
-                let beside = path.parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
-                wanted.extend(included_names(&text)?.into_iter().map(|name| (name, beside.clone())));
-                found.insert(place.clone(), text);
-            }
-            is_found |= found.contains_key(&place);
-        }
-        if !is_found {
-            return Err("it names a file to include that is not where the options say");
-        }
-        followed += 1;
-        if followed > MAX_INCLUDES {
-            return Err("it includes too many files");
+    let given: Vec<_> = headers.iter().map(|(_, text)| &text[..]).chain([source]).collect();
+    given.iter().try_for_each(|text| search.follow(directives::includes(text)?, None))?;
+    // Each file that a macro leads to may have more such lines, and more definitions.
+    let mut settled = 0;
+    while !search.computed.is_empty() && settled != search.found.len() + search.computed.len() {
+        settled = search.found.len() + search.computed.len();
+        let texts = given.iter().copied().chain(search.found.values().map(Vec::as_slice));
+        let definitions = texts.map(directives::definitions).collect::<Result<Vec<_>, _>>()?.concat();
+        for (line, beside) in search.computed.clone() {
+            search.follow(expansions(&line, &definitions, &flags)?, beside)?;
         }
     }
-    Ok(found.into_iter().collect())
+    Ok(search.found.into_iter().collect())
 }
 
 fn is_plain(flag: &Flag) -> bool {
@@ -82,69 +68,101 @@ fn is_plain(flag: &Flag) -> bool {
         && !flag.matches_any("-Wp,* -Wl,* -Wa,* -cl-nv-verbose")
 }
 
-fn is_word_byte(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || *byte == b'_'
+struct Search<'a> {
+    folders: Vec<&'a Path>,
+    headers: &'a [Named],
+    found: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// Each line that names its file through macros, with the folder of the file that has it.
+    computed: BTreeSet<(Vec<u8>, Option<PathBuf>)>,
+    room: u64,
+    followed: usize,
 }
 
-/// Joins the lines that end in a backslash, as a compiler does before anything else.
-fn spliced(text: &[u8]) -> Cow<'_, [u8]> {
-    let (mut joined, mut copied) = (Vec::new(), 0);
-    for backslash in memchr::memchr_iter(b'\\', text) {
-        let after = &text[backslash + 1..];
-        let blanks = after.iter().take_while(|byte| b" \t".contains(byte)).count();
-        let line_end = match after[blanks..] {
-            [b'\r', b'\n', ..] => 2,
-            [b'\r' | b'\n', ..] => 1,
-            _ => continue,
-        };
-        joined.extend(&text[copied..backslash]);
-        copied = backslash + 1 + blanks + line_end;
-    }
-    if copied == 0 { text.into() } else { [&joined, &text[copied..]].concat().into() }
-}
-
-/// The names after each `#include`, be it in a comment or a branch that is not taken.
-fn included_names(text: &[u8]) -> Result<Vec<PathBuf>, Doubt> {
-    const UNCLEAR: Doubt = "it is not clear which files it reads";
-    let text = &*spliced(text);
-    let has = |part: &str| memmem::find(text, part.as_bytes()).is_some();
-    if ["??/", "__has_include", "__has_embed", ".incbin"].into_iter().any(has) {
-        return Err(UNCLEAR);
-    }
-    if may_read_the_clock(text) {
-        return Err("it may use the date or time");
-    }
-    let mut names = Vec::new();
-    for directive in ["include", "import", "embed"] {
-        for start in memmem::find_iter(text, directive) {
-            let blanks = text[..start].iter().rev().take_while(|byte| b" \t\x0B\x0C".contains(byte)).count();
-            // A comment may stand between the `#` and the word.
-            if !["#", "%:", "??=", "*/"].iter().any(|mark| text[..start - blanks].ends_with(mark.as_bytes()))
-            {
-                continue;
+impl Search<'_> {
+    /// `beside` is the folder of the file that has these lines, and `None` for a text that came with the call.
+    fn follow(&mut self, includes: Vec<Include>, beside: Option<PathBuf>) -> Result<(), Doubt> {
+        let mut wanted: Vec<_> = includes.into_iter().map(|include| (include, beside.clone())).collect();
+        while let Some((include, beside)) = wanted.pop() {
+            self.followed += 1;
+            if self.followed > MAX_INCLUDES {
+                return Err("it includes too many files");
             }
-            let rest = &text[start + directive.len()..];
-            let (close, rest) = match rest.strip_prefix(b"_next").unwrap_or(rest).trim_ascii_start() {
-                [b'"', rest @ ..] => (b'"', rest),
-                [b'<', rest @ ..] => (b'>', rest),
-                _ => return Err(UNCLEAR),
+            let name = match &include {
+                Include::Quoted(name) | Include::Angled(name) => name,
+                Include::Computed(line) => {
+                    self.computed.insert((line.clone(), beside));
+                    continue;
+                }
             };
-            let name = &rest[..rest.iter().take(4096).position(|&byte| byte == close).ok_or(UNCLEAR)?];
-            names.push(OsStr::from_bytes(name).into());
+            let mut is_found = self.headers.iter().any(|(given, _)| given == name.as_os_str().as_bytes());
+            for path in self.folders.iter().copied().chain(beside.as_deref()).map(|folder| folder.join(name))
+            {
+                let place = path.clone().into_os_string().into_vec();
+                if !self.found.contains_key(&place)
+                    && let Some(text) = read(&path, &mut self.room)
+                        .or(Err("an included file cannot be read, or they are too large"))?
+                {
+                    // Without `.` and `..`, files that include each other would lead to ever longer paths.
+                    let folder =
+                        path.parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
+                    wanted.extend(
+                        directives::includes(&text)?
+                            .into_iter()
+                            .map(|include| (include, Some(folder.clone()))),
+                    );
+                    self.found.insert(place.clone(), text);
+                }
+                is_found |= self.found.contains_key(&place);
+            }
+            // A header that serves several languages names theirs too, such as `<metal_stdlib>`. If this compiler
+            // takes that branch and the build succeeds, the file is one of its own.
+            let is_compilers_own = || {
+                matches!(include, Include::Angled(_))
+                    && beside.is_some()
+                    && self.folders.iter().all(|folder| folder.is_dir())
+                    && !SYSTEM_FOLDERS.iter().any(|folder| Path::new(folder).join(name).exists())
+            };
+            if !is_found && !is_compilers_own() {
+                return Err("it names a file to include that is not where the options say");
+            }
         }
+        Ok(())
     }
-    Ok(names)
 }
 
-/// Whether a word is one of the clock's macros, or one end of it that could be pasted to the other.
-fn may_read_the_clock(text: &[u8]) -> bool {
-    let mut words = text.split(|byte| !is_word_byte(byte)).filter(|word| word.len() >= 2);
-    words.any(|word| {
-        (word.starts_with(b"__") || word.ends_with(b"__"))
-            && CLOCKS
-                .iter()
-                .any(|clock| clock.as_bytes().starts_with(word) || clock.as_bytes().ends_with(word))
-    })
+/// What an `#include` line could become. Only the options' macros may take part, except that the line may be one word
+/// that the texts define, in any number of ways.
+fn expansions(line: &[u8], definitions: &[Named], flags: &[Flag]) -> Result<Vec<Include>, Doubt> {
+    let in_texts = definitions.iter().filter(|(name, _)| name == line).map(|(_, body)| body.trim_ascii());
+    let mut lines: BTreeSet<_> = in_texts.filter(|body| !body.is_empty()).collect();
+    let in_options = |word: &[u8]| -> Vec<&[u8]> {
+        let defined = flags.iter().filter_map(|flag| flag.value.strip_prefix(b"-D"));
+        defined.filter(|definition| directives::words(definition).next() == Some(word)).collect()
+    };
+    if lines.is_empty() || !in_options(line).is_empty() {
+        lines.insert(line);
+    }
+    let options = flags::spell(flags);
+    let expand = |line: &[u8]| {
+        let (mut words, mut unseen) = (BTreeSet::new(), Vec::from_iter(directives::words(line)));
+        while let Some(word) = unseen.pop() {
+            if words.insert(word) {
+                let bodies = in_options(word);
+                // Pasting could make a word that we have not seen.
+                if bodies.iter().any(|body| body.windows(2).any(|pair| pair == b"##")) {
+                    return Err(UNCLEAR);
+                }
+                unseen.extend(bodies.into_iter().flat_map(directives::words));
+            }
+        }
+        let is_fixed = !definitions.iter().any(|(name, _)| words.contains(&name[..]));
+        let request = Request { options: &options, ..Request::default() };
+        match repair::repair(&[b"#include ", line, b"\n"].concat(), &request) {
+            Err(Declined::UnseenInclude(name)) if is_fixed => Ok(Include::Quoted(name.into())),
+            _ => Err(UNCLEAR),
+        }
+    };
+    lines.into_iter().map(expand).collect()
 }
 
 #[cfg(test)]
@@ -152,25 +170,6 @@ mod tests {
     use std::fs;
 
     use super::*;
-
-    fn names(text: &str) -> Option<Vec<PathBuf>> {
-        included_names(text.as_bytes()).ok()
-    }
-
-    #[test]
-    fn finds_an_include_however_it_is_spelt() {
-        let spellings = [
-            "#include \"a.h\"",
-            " # include<a.h>",
-            "#inc\\\r\nlude \\ \n<a.h>",
-            "%:include_next <a.h>",
-            "#/**/import <a.h>",
-        ];
-        for text in spellings {
-            assert_eq!(names(text), Some(vec!["a.h".into()]), "{text}");
-        }
-        assert_eq!(names("// We include it all.\nint embedded, __kernel_x; /* important */"), Some(vec![]));
-    }
 
     #[test]
     fn doubts_what_it_cannot_follow() {
@@ -182,7 +181,7 @@ mod tests {
             "CAT(__DA, TE__)",
             "#define BUILT_IN(name) __ ## name ## __",
         ] {
-            assert_eq!(names(text), None, "{text}");
+            assert!(included_files(text.as_bytes(), &[], b"", &[]).is_err(), "{text}");
         }
         for options in ["-include a.h", "@file", "-g", "-DT=__TIME__", "-Wp,-include,a.h", "-save-temps=x"] {
             assert!(included_files(b"", &[], options.as_bytes(), &[]).is_err(), "{options}");
@@ -201,5 +200,23 @@ mod tests {
         assert!(files().is_err());
         fs::write(folder.path().join("sub/c.h"), "int c;").unwrap();
         assert!(files().unwrap().iter().any(|(path, text)| path.ends_with(b"sub/c.h") && text == b"int c;"));
+    }
+
+    #[test]
+    fn follows_a_name_that_the_options_macros_make() {
+        let folder = tempfile::Builder::new().prefix("kernels").tempdir().unwrap();
+        let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+        write("a.h", "#ifdef METAL\n#include <metal_stdlib>\n#endif\n#define NEXT TEXT(PATH/b.h)\n");
+        write("b.h", "int b;");
+        let options = format!("-D PATH={} -D SPELL(x)=#x -D TEXT(x)=SPELL(x)", folder.path().display());
+        let files = |source: &str| {
+            included_files(source.as_bytes(), &[], options.as_bytes(), &[]).map(|files| files.len())
+        };
+        assert_eq!(files("#include TEXT(PATH/a.h)\n"), Ok(1));
+        assert_eq!(files("#include TEXT(PATH/a.h)\n#include NEXT\n"), Ok(2));
+        for redefinition in ["#define a b", "#undef PATH", "# define SPELL(x) \"b.h\""] {
+            assert_eq!(files(&format!("{redefinition}\n#include TEXT(PATH/a.h)\n")), Err(UNCLEAR));
+        }
+        assert!(files("#include <metal_stdlib>").is_err());
     }
 }

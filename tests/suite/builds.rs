@@ -276,7 +276,7 @@ fn a_build_that_needs_no_repair_stays_asynchronous() {
 
 #[test]
 fn a_callback_from_inside_the_call_waits_for_a_repair_that_was_not_foreseen() {
-    on_pocl().run("programs", &["unforeseen_repair", "global"]).passes();
+    on_pocl().run("programs", &["unforeseen_repair", "global"]).succeeds();
 }
 
 #[test]

@@ -57,6 +57,16 @@ fn pocl_hits_from_the_third_start() {
 }
 
 #[test]
+fn binaries_that_the_application_has_fetched_itself_need_no_launch() {
+    let sandbox = on_real(POCL, "").env("CLSHIM_DEFER", "off");
+    let saves = [(); 2].map(|()| {
+        _ = fs::remove_file(sandbox.path("binary"));
+        sandbox.run("program_model", &["0"]).succeeds().stderr.matches("cache: saved").count()
+    });
+    assert_eq!(saves, [0, 1]);
+}
+
+#[test]
 fn the_driver_works_only_inside_the_applications_own_builds_and_kernel_creations() {
     for name in [ADRENO, "ARM Platform", "Portable Computing Language", "Other"] {
         for route in Sandbox::each_route() {

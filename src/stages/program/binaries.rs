@@ -41,7 +41,9 @@ pub fn when(recipe: &Recipe) -> Result<Binaries, Doubt> {
 
 /// Whether they are to be fetched now that the build has ended.
 pub fn are_due(recipe: &Recipe, entry: &Entry) -> bool {
-    when(recipe).is_ok_and(|when| when != Binaries::AfterAllWereLaunched || entry.were_all_launched())
+    when(recipe).is_ok_and(|when| {
+        when != Binaries::AfterAllWereLaunched || entry.were_all_launched() || entry.was_fetched
+    })
 }
 
 /// Writes the entry with the program's binaries, which hold the work done for the kernels in `cover`.

@@ -3,12 +3,14 @@
 use std::sync::Weak;
 
 use super::driver_program::DriverProgram;
+use super::guard::guarded;
 use super::kernel_record::real_kernel;
 use super::record::{Built, Need, Record};
 use super::twin::Origin;
 use super::{answers, registry};
 use crate::api::info::Reply;
 use crate::api::*;
+use crate::cache::Fact;
 use crate::dispatch::{Stage, hook};
 
 hook!(clGetProgramInfo, |chain, program, name, size, value, size_ret| {
@@ -36,7 +38,13 @@ hook!(clGetProgramInfo, |chain, program, name, size, value, size_ret| {
         CL_PROGRAM_NUM_KERNELS if let Some(names) = names() => {
             reply.value(names.split(|&byte| byte == b';').filter(|name| !name.is_empty()).count())
         }
-        _ => reply.pass(record.serving(&record.executable(Need::Use)?).query(name)),
+        _ => {
+            check(reply.pass(record.serving(&record.executable(Need::Use)?).query(name)))?;
+            if let Some(history) = built.history.filter(|_| name == CL_PROGRAM_BINARIES && !value.is_null()) {
+                guarded(|| history.learn(Fact::Fetched));
+            }
+            CL_SUCCESS
+        }
     })
 });
 

@@ -13,9 +13,9 @@ use super::repairs;
 use super::source::Source;
 use super::twin::{Origin, Plan, Twin};
 use crate::api::*;
-use crate::cache::includes::{Named, included_files};
+use crate::cache::includes::included_files;
 use crate::cache::variables::Variables;
-use crate::cache::{Digest, Doubt, stamp};
+use crate::cache::{Digest, Doubt, Named, stamp};
 
 /// What a program is made from.
 #[derive(Clone)]

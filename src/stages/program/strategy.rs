@@ -62,6 +62,13 @@ pub fn decide(record: &Record, job: &Job, calls_back: bool) -> Decision {
         Some(Input::Source(source)) if !is_beside_others => {
             of_source(record, source, job, calls_back, !may_be_building)
         }
+        Some(Input::Source(source)) => match on_what_there_is() {
+            Plan::Pass(Some(twin)) if !suits(&twin, &built, source, job) => {
+                Plan::Done(CL_INVALID_OPERATION, None)
+            }
+            plan => plan,
+        }
+        .into(),
         Some(input @ Input::Compiled(..)) if is_first && !is_specialised && job.headers.is_none() => {
             match look_up(record.site(), input.clone(), job, calls_back) {
                 Some(history) if built.is_deferred && history.can_wait() => defer(history),
@@ -78,6 +85,24 @@ pub fn decide(record: &Record, job: &Job, calls_back: bool) -> Decision {
         }
     }
     decision
+}
+
+/// Whether a twin that was made for other devices has the text that this build would get. A repair may have written
+/// out a macro or a header that other options change.
+fn suits(twin: &Twin, built: &Built, source: &Source, job: &Job) -> bool {
+    let has_same_options =
+        built.devices.iter().all(|(_, options)| options.as_deref() == Some(job.options.asked()));
+    let text = |twin: &Twin| info::bytes(twin.program.query(CL_PROGRAM_SOURCE)).ok();
+    let afresh = || {
+        text(
+            build_source(&twin.program.site.with_source(&source.text).ok()?, source, job, false)
+                .twin()
+                .as_ref()?,
+        )
+    };
+    has_same_options
+        || !twin.log_lines().contains("repaired")
+        || afresh().is_some_and(|new| Some(new) == text(twin))
 }
 
 /// `None` if the build is left out of the cache.
