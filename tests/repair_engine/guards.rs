@@ -5,7 +5,7 @@ use std::process::Command;
 use clshim::repair::{Declined, Header, Request};
 use test_support::Outcome;
 
-use crate::{FAULT, after_rejection, kernel, on_clspv, repaired, with_options};
+use crate::{FAULT, after_rejection, kernel, offers, on_clspv, repaired, with_options};
 
 const CALLS: &str = "*out = f(in) + f(table);";
 
@@ -152,7 +152,9 @@ fn a_macro_that_the_driver_may_have_defined_anew_is_never_written_out() {
     exchange_under(&request, &by_name, "-DN=8").has(")[8]", 2);
 
     let after_unseen = kernel(&format!("{before}\n#include <unseen.h>"), CALLS);
-    assert_eq!(exchange_under(&request, &after_unseen, "-DN=4").builds, 1, "only the probe");
+    let is_written_out =
+        |source: &str| offers(source.as_bytes(), &request).iter().any(|text| text.contains("[40]"));
+    assert!(is_written_out(&source) && !is_written_out(&after_unseen));
 }
 
 #[test]

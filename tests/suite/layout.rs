@@ -182,11 +182,7 @@ impl Crate {
     }
 }
 
-/// Folders that are not yet held to the rules on circles and locks.
-const PENDING: [&str; 1] = ["repair"];
-
-fn assert_none(mut faults: Vec<String>) {
-    faults.retain(|fault| !PENDING.iter().any(|folder| fault.starts_with(folder)));
+fn assert_none(faults: Vec<String>) {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
