@@ -8,11 +8,13 @@ use super::linker::{dlopen, dlsym};
 use crate::settings::system_property;
 use crate::sync::LazyLock;
 
+pub(super) const SUPPORT_LIBRARY: &str = "libvndksupport.so";
+
 type LoadSphalLibrary = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
 static LOAD_SPHAL_LIBRARY: LazyLock<Option<LoadSphalLibrary>> = LazyLock::new(|| {
     let support =
-        dlopen(Path::new("libvndksupport.so"), 0).inspect_err(|why| log::debug!("no sphal route: {why}"));
+        dlopen(Path::new(SUPPORT_LIBRARY), 0).inspect_err(|why| log::debug!("no sphal route: {why}"));
     // SAFETY: the library stays open, and `vndksupport/linker.h` gives this signature.
     unsafe { dlsym(support.ok()?, c"android_load_sphal_library").map(|function| function.typed()) }
 });

@@ -1,7 +1,9 @@
 //! A shared object as the dynamic linker has laid it out in memory.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::slice;
 
 use object::NativeEndian as NATIVE;
@@ -78,6 +80,15 @@ impl Object {
             false
         });
         later.unwrap_or_default()
+    }
+
+    pub fn file(&self) -> &'static Path {
+        Path::new(OsStr::from_bytes(self.path.to_bytes()))
+    }
+
+    #[cfg(target_env = "gnu")]
+    pub(super) fn soname(&self) -> Option<&CStr> {
+        CStr::from_bytes_until_nul(self.table(elf::DT_STRTAB)?.get(self.dynamic(elf::DT_SONAME)?..)?).ok()
     }
 
     pub fn contains(&self, address: usize) -> bool {

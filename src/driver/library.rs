@@ -1,8 +1,7 @@
 //! A driver's shared library, and the symbols that are really its own.
 
 use std::cell::Cell;
-use std::ffi::{CStr, OsStr, c_char, c_void};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -111,7 +110,7 @@ impl Library {
 
     /// The file that holds the driver's code.
     pub fn path(&self) -> &'static Path {
-        Path::new(OsStr::from_bytes(self.object.path.to_bytes()))
+        self.object.file()
     }
 }
 

@@ -8,8 +8,12 @@ mod dispatch;
 #[cfg(target_env = "gnu")]
 mod early_binding;
 pub(crate) mod elf;
+mod file_scan;
+mod glance;
 mod library;
 mod linker;
+#[cfg(target_env = "gnu")]
+mod linker_path;
 mod makers_loader;
 mod memory;
 mod platform;

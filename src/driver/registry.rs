@@ -1,9 +1,9 @@
 //! The process's drivers. Each is started once, whichever view asks for it and under whatever name.
 
-use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::glance::Glance;
 use super::search::{self, Finding, Location, Machine, Named, Source};
 use super::{Description, Driver, DriverPlatform, Library, Rejection, android, vendors};
 use crate::settings;
@@ -24,26 +24,18 @@ type Started = Result<&'static Driver, Rejection>;
 #[derive(Default)]
 pub struct ThisProcess {
     started: Vec<(Library, Started)>,
-    /// Whether each top folder is there. One look spares a desktop all of Android's paths.
-    roots: Vec<(PathBuf, bool)>,
+    glance: Glance,
 }
 
 impl Machine for ThisProcess {
     type Driver = &'static Driver;
 
+    fn has_root(&mut self, root: &'static str) -> bool {
+        self.glance.has_root(root)
+    }
+
     fn may_have(&mut self, location: &Location) -> bool {
-        // The linker's first step is to open the file. Where that fails for any other reason, it has the last word.
-        let is_there =
-            |path: &Path| !File::open(path).is_err_and(|error| error.kind() == ErrorKind::NotFound);
-        let mut is_in_place = |path: &Path| {
-            let root: PathBuf = path.components().take(2).collect();
-            if !self.roots.iter().any(|(known, _)| *known == root) {
-                self.roots.push((root.clone(), is_there(&root)));
-            }
-            self.roots.contains(&(root, true)) && is_there(path)
-        };
-        (!location.sphal || android::has_sphal())
-            && (!location.is_plain_path() || is_in_place(&location.file))
+        self.glance.may_have(location)
     }
 
     fn open(&mut self, location: &Location, source: Source) -> Started {

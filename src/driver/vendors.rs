@@ -6,8 +6,7 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
-
+use super::file_scan::holds_any;
 use super::makers_loader::LARGEST_LOADER;
 use crate::settings::{split_paths, variable};
 
@@ -79,8 +78,9 @@ pub fn is_system_loader(library: &Path) -> bool {
     let Some(folder) = system_folder("vendors") else { return false };
     let is_small =
         || fs::metadata(library).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_LOADER as u64);
-    let names_folder = |contents: Vec<u8>| memmem::find(&contents, folder.as_os_str().as_bytes()).is_some();
-    library.is_absolute() && is_small() && fs::read(library).is_ok_and(names_folder)
+    library.is_absolute()
+        && is_small()
+        && holds_any(library, &[folder.as_os_str().as_bytes()]).unwrap_or(false)
 }
 
 /// Whether the user wants platforms left in the order in which they are named.

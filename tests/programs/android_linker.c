@@ -45,7 +45,7 @@ static void *library_of(void *symbol) {
 }
 
 void *dlopen(const char *name, int flags) {
-    if (name && !strcmp(name, "libvndksupport.so") && !getenv("ANDROID_NO_SPHAL")) return library_of(library_of);
+    if (name && !strcmp(name, "libvndksupport.so") && getenv("ANDROID_NO_SPHAL")) name = "/no/libvndksupport.so";
     if (!name || !is_vendors(name) || access(in_tree(name), F_OK)) return REAL(dlopen)(name, flags);
     snprintf(refusal, sizeof refusal, "dlopen failed: library \"%s\" is not accessible for the namespace", name);
     fprintf(stderr, "WARNING: linker: %s\n", refusal);

@@ -2,21 +2,14 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
 
-use test_support::{Deployment, Sandbox, driver, library, linked_object, ocl_icd, shared_object};
+use test_support::{Deployment, Sandbox, driver, library, ocl_icd, shared_object};
 
 use crate::doctor::doctor;
-use crate::phone::{Clshim, Phone, RAN, plain_machine};
+use crate::phone::{Clshim, Phone, RAN, plain_machine, stub};
 
 fn each_phone() -> impl Iterator<Item = Sandbox> {
     Sandbox::each_deployment().map(|sandbox| sandbox.adreno("830").android())
-}
-
-/// A library with that SONAME which exports nothing, as Pixel 8's `libOpenCL.so`, and depends on another.
-fn stub(name: &str, dependency: &Path) -> PathBuf {
-    let soname = format!("-Wl,-soname=lib{name}.so,--no-as-needed");
-    linked_object("empty", name, &[&soname, dependency.to_str().unwrap()])
 }
 
 /// A real loader as a maker would ship it: ocl-icd, with a vendors folder of its own that names `test_driver`.

@@ -1,8 +1,11 @@
 //! The built library finds drivers that nothing names. The order and the paths are tested in `src/driver/search`.
 
+use std::fs;
+use std::os::unix::fs::symlink;
+
 use test_support::{Deployment, POCL, Sandbox, driver};
 
-use crate::phone::{Phone, RAN};
+use crate::phone::{Phone, RAN, stub};
 
 fn each_deployment() -> impl Iterator<Item = Sandbox> {
     Sandbox::each_deployment().map(|sandbox| sandbox.adreno("830"))
@@ -67,5 +70,23 @@ fn as_an_icd_a_conforming_driver_is_offered_unless_another_file_names_it() {
         let sandbox = if named { sandbox.vendor("mali", "libMaliOpenCL.so.1") } else { sandbox };
         let listed = test_support::Outcome::of(sandbox.command("clinfo").arg("--list")).passes();
         assert_eq!(listed.matches("Platform #").count(), 1, "{listed}");
+    }
+}
+
+#[test]
+fn a_name_is_found_in_each_place_where_the_linker_knows_it() {
+    let machine = || Sandbox::new(Deployment::Linked).adreno("830");
+    machine().env("LD_PRELOAD", stub("mali", &driver("adreno"))).run("saxpy", &[]).prints(RAN);
+
+    let in_folder = |folder: &str| {
+        let sandbox = machine();
+        fs::create_dir_all(sandbox.path(folder)).unwrap();
+        symlink(driver("adreno"), sandbox.path(folder).join("libmali.so")).unwrap();
+        sandbox
+    };
+    in_folder("later").env("LD_LIBRARY_PATH", "/nowhere:lib:later").run("saxpy", &[]).prints(RAN);
+    in_folder(".").env("LD_LIBRARY_PATH", "lib:").run("saxpy", &[]).prints(RAN);
+    if cfg!(target_arch = "x86_64") {
+        in_folder("lib/glibc-hwcaps/x86-64-v2").run("saxpy", &[]).prints(RAN);
     }
 }

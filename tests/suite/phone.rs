@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use tempfile::TempDir;
-use test_support::{Deployment, Outcome, Sandbox, driver, library, shared_object};
+use test_support::{Deployment, Outcome, Sandbox, driver, library, linked_object};
 
 pub const RAN: &str = "QUALCOMM Snapdragon(TM): 1024 results, all right\n";
 
@@ -41,7 +41,8 @@ impl Phone for Sandbox {
     }
 
     fn android(self) -> Self {
-        let mut preloads = vec![shared_object("android_linker")];
+        let mut preloads =
+            vec![linked_object("android_linker", "vndksupport", &["-Wl,-soname=libvndksupport.so"])];
         preloads.extend((self.deployment == Deployment::Preload).then(library));
         let tree = self.path("tree");
         self.env("LD_PRELOAD", env::join_paths(preloads).unwrap()).env("ANDROID_TREE", tree)
@@ -60,6 +61,12 @@ impl Phone for Sandbox {
             .env("ADRENO_DEVICE_NAME", "QUALCOMM Adreno(TM)")
             .env("ADRENO_DEVICE_VERSION", format!("OpenCL 3.0 Adreno(TM) {model}"))
     }
+}
+
+/// A library with that SONAME which exports nothing, as Pixel 8's `libOpenCL.so`, and depends on another.
+pub fn stub(name: &str, dependency: &Path) -> PathBuf {
+    let soname = format!("-Wl,-soname=lib{name}.so,--no-as-needed");
+    linked_object("empty", name, &[&soname, dependency.to_str().unwrap()])
 }
 
 /// A machine with ocl-icd, on which clshim is neither preloaded nor registered.

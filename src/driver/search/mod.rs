@@ -28,14 +28,6 @@ pub struct Location {
     pub sphal: bool,
 }
 
-impl Location {
-    /// Whether the linker takes the path as it stands: it has no `$ORIGIN` to expand, and leads into no APK.
-    pub fn is_plain_path(&self) -> bool {
-        let has_marks = self.file.as_os_str().as_encoded_bytes().iter().any(|byte| b"$!".contains(byte));
-        self.file.is_absolute() && !has_marks
-    }
-}
-
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}{}", self.file, if self.sphal { " through sphal" } else { "" })
@@ -58,6 +50,9 @@ pub enum Source {
 
 pub trait Machine {
     type Driver;
+
+    /// Whether a top folder, such as `/vendor`, is there. One look spares a desktop all of Android's paths.
+    fn has_root(&mut self, root: &'static str) -> bool;
 
     /// A quick look, which gives `false` only if opening is sure to find nothing.
     fn may_have(&mut self, location: &Location) -> bool;
@@ -127,7 +122,7 @@ pub fn look_for<M: Machine>(
     machine: &mut M,
 ) -> Finding<M::Driver> {
     let mut finding = Finding::new(Path::new(candidate.name), Source::Search);
-    finding.try_files(candidate.files(|folder| machine.subfolders(folder)), machine, |machine, location| {
+    finding.try_files(files_of(candidate, machine), machine, |machine, location| {
         let driver = machine.open(location, Source::Search)?;
         let devices = machine.devices(&driver);
         if devices.is_empty() {
@@ -143,6 +138,22 @@ pub fn look_for<M: Machine>(
         }
     });
     finding
+}
+
+/// The name and the paths to try.
+fn files_of(candidate: &Candidate, machine: &mut impl Machine) -> Vec<PathBuf> {
+    let mut files = Vec::from_iter(candidate.bare_name().map(PathBuf::from));
+    for pattern in candidate.folders() {
+        if machine.has_root(&pattern[..=pattern[1..].find('/').unwrap_or(0)]) {
+            let folder = table::expand(pattern);
+            let folders = match folder.strip_suffix("/*") {
+                Some(parent) => machine.subfolders(parent.as_ref()),
+                None => vec![folder.into()],
+            };
+            files.extend(folders.iter().map(|folder| folder.join(candidate.name)));
+        }
+    }
+    files
 }
 
 impl<D> Finding<D> {
@@ -189,6 +200,9 @@ impl<D> Finding<D> {
                 Some(rejection) if is_vendors && !rejection.was_loaded() => _ = attempt(&file, false),
                 _ => {}
             }
+        }
+        if self.found.is_none() && self.rejections.is_empty() {
+            self.rejections.push((Location { file: self.name.clone(), sphal: false }, Rejection::Absent));
         }
     }
 

@@ -53,17 +53,13 @@ pub const CANDIDATES: &[Candidate] = &[
 ];
 
 impl Candidate {
-    /// The name and the paths to give `dlopen`.
-    pub(super) fn files(&self, subfolders: impl Fn(&Path) -> Vec<PathBuf>) -> Vec<PathBuf> {
-        // By its bare name, the loader's file is clshim or the loader that called it.
-        let by_name = (stem(self.name) != "libOpenCL").then(|| self.name.into());
-        let folders =
-            self.folders.iter().copied().flatten().map(|pattern| expand(pattern)).flat_map(|folder| {
-                folder
-                    .strip_suffix("/*")
-                    .map_or_else(|| vec![folder.clone().into()], |parent| subfolders(parent.as_ref()))
-            });
-        by_name.into_iter().chain(folders.map(|folder| folder.join(self.name))).collect()
+    /// `None` for the loader's own names, which would mean clshim or the loader that called it.
+    pub fn bare_name(&self) -> Option<&'static str> {
+        (!self.name.starts_with("libOpenCL.so")).then_some(self.name)
+    }
+
+    pub(super) fn folders(&self) -> impl Iterator<Item = &'static str> {
+        self.folders.iter().copied().flatten().copied()
     }
 }
 

@@ -18,6 +18,10 @@ fn written(location: &Location) -> String {
 impl Machine for Fake {
     type Driver = &'static str;
 
+    fn has_root(&mut self, root: &str) -> bool {
+        self.files.iter().any(|(file, _)| Path::new(file.trim_start_matches("sphal:")).starts_with(root))
+    }
+
     fn may_have(&mut self, location: &Location) -> bool {
         is_bare(&location.file)
             || self.files.iter().any(|(file, _)| file.ends_with(&*location.file.to_string_lossy()))

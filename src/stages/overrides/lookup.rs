@@ -11,9 +11,8 @@ use crate::stages::program;
 /// What a chain hands out under `name`, given what the driver hands out.
 pub fn function_for(chain: &Chain, name: &CStr, drivers: Option<Function>) -> Option<Function> {
     let Some(entry) = Entry::named(name) else {
-        // A function that we do not know would be given our wrappers, or a deferred kernel's stand-in. Those of
-        // cl_khr_icd take only a platform.
-        let is_safe = || name.to_bytes().starts_with(b"clIcd") || program::admits_unknown_function(chain);
+        // A function that we do not know would be given our wrappers, or a deferred kernel's stand-in.
+        let is_safe = || takes_no_kernel(name) || program::admits_unknown_function(chain);
         return drivers.filter(|_| !chain.wrapped && is_safe());
     };
     let ours = chain.top()[entry];
@@ -26,6 +25,19 @@ pub fn function_for(chain: &Chain, name: &CStr, drivers: Option<Function>) -> Op
     }
     let emulated = entry.is_extension() && !chain.driver.has(entry);
     (chain.top().has(entry) && (drivers.is_some() || emulated)).then_some(ours)
+}
+
+/// Whether a function that is not in the list is plainly about other things: platforms, events, images or counters.
+fn takes_no_kernel(name: &CStr) -> bool {
+    const SUBJECTS: [&str; 6] = [
+        "clIcd",
+        "clEventWaitForSubmission",
+        "FromCLEvent",
+        "FromEGLImage",
+        "PerfMonitor",
+        "MLInterfaceVersions",
+    ];
+    name.to_str().is_ok_and(|name| SUBJECTS.iter().any(|subject| name.contains(subject)))
 }
 
 pub unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(

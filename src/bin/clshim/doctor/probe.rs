@@ -187,6 +187,10 @@ pub fn only(driver: &Path) -> Vec<(&str, &OsStr)> {
 impl Machine for Probes {
     type Driver = Started;
 
+    fn has_root(&mut self, root: &'static str) -> bool {
+        self.here.has_root(root)
+    }
+
     fn may_have(&mut self, location: &Location) -> bool {
         self.here.may_have(location)
     }
