@@ -127,3 +127,25 @@ fn the_reason_names_the_limit() {
         "the source is past the limit of 16777216 bytes of source"
     );
 }
+
+#[test]
+fn an_array_of_empty_structs_is_not_searched_for_ever() {
+    let source = kernel("struct e {};", &format!("{FAULT} struct e all[] = {{1}};"));
+    assert_eq!(on_small_stack(source), Err(Declined::PastLimit(Limit::Expansion)));
+}
+
+#[test]
+fn the_typed_rules_follow_long_chains_on_a_small_stack() {
+    const LINKS: usize = 2000;
+    let each = |link: fn(usize) -> String| (1..=LINKS).map(link).collect::<String>();
+    let helpers =
+        "void f0() { local int t[2]; }".to_owned() + &each(|n| format!("void f{n}() {{ f{}(); }}\n", n - 1));
+    for (before, body) in [
+        (helpers, format!("f{LINKS}();")),
+        (String::new(), each(|n| format!("if (*in == {n}) {{ local int t; }} else ")) + ";"),
+        (String::new(), format!("*out = min(*in, 1) {};", each(|n| format!("+ min(in[{n}] + 1, 1)")))),
+        (String::new(), format!("float2 v; half2 h = {} v;", each(|n| format!("*in == {n} ? v : ")))),
+    ] {
+        assert!(matches!(on_small_stack(kernel(&before, &body)), Ok(Some(_))), "{}", &body[..7]);
+    }
+}

@@ -174,13 +174,14 @@ fn program_scope_const_becomes_constant_and_its_pointers_follow_on_every_driver(
     );
     becomes(
         &Request::default(),
-        "global const int a = 1; const int *const p = &a;",
-        "__constant const int a = 1; __constant const int *__constant const p = &a;",
+        "global const int a = 1, b[1] = {2};",
+        "__constant const int a = 1, b[1] = {2};",
     );
     is_left_alone(
         &on_clspv(),
         "const sampler_t s = 0; int changes; constant int c = 1; const int f(); typedef const int t;",
     );
+    is_left_alone(&on_clspv(), "const char *const names[] = {0}; const struct { int *p; } s = {0};");
     is_left_alone(&with_options("-cl-std=CL2.0"), "const int a = 1;");
 }
 

@@ -1,14 +1,14 @@
-//! Computes `fdim`, `minmag`, `maxmag` and `fract` of vectors one element at a time.
+//! Replaces `fdim`, `fract`, `minmag` and `maxmag` where Clspv gets them wrong.
 //!
-//! Clspv's library builds them on LLVM's `minimumnum` and `maximumnum`, which Clspv translates only for scalars:
-//! on a vector it crashes.
+//! Its library builds them on LLVM's `minimumnum` and `maximumnum`. Clspv crashes on those for a vector, and for
+//! a scalar gives an instruction that may lose a number to a NaN, which `minmag` and `maxmag` must not.
 
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use super::Edits;
 use crate::repair::outcome::Stop;
-use crate::repair::tree::{ExprKind, Scalar, Span, Tree, Type};
+use crate::repair::tree::{ExprKind, Scalar, Span, Tree};
 
 const FUNCTIONS: [&str; 4] = ["fdim", "minmag", "maxmag", "fract"];
 
@@ -21,22 +21,28 @@ pub fn scan(text: &[u8]) -> bool {
 pub fn run(tree: &Tree, edits: &mut Edits) -> Result<(), Stop> {
     let mut helpers: FxHashMap<_, String> = FxHashMap::default();
     for (id, expr) in tree.nodes.exprs.iter() {
-        let (ExprKind::Call { arguments, .. }, Type::Vector(element, width)) = (expr.kind, expr.ty) else {
+        let (ExprKind::Call { arguments, .. }, Some((element, width))) = (expr.kind, expr.ty.as_number())
+        else {
             continue;
         };
         let Some((name, _)) = tree.builtin_call(id).filter(|(name, _)| FUNCTIONS.contains(name)) else {
             continue;
         };
+        let reason = match width {
+            1 if !name.ends_with("mag") => continue,
+            1 => format!("Clspv's `{name}` is wrong for NaN, so its definition is written out"),
+            _ => format!("Clspv crashes on `{name}` of a vector, so a function takes its place"),
+        };
         let second = if name == "fract" { tree.decayed(tree[arguments][1]) } else { expr.ty };
-        let (Some(function), Some(second_type)) = (tree.function_around(expr.span), tree.spell(second, ""))
+        let (Some(function), Some(own_type), Some(second_type)) =
+            (tree.function_around(expr.span), tree.spell(expr.ty, ""), tree.spell(second, ""))
         else {
             continue;
         };
-        let reason = format!("Clspv crashes on `{name}` of a vector, so it is computed for each element");
         let own_name = helpers.entry((name, expr.ty, second)).or_default();
         if own_name.is_empty() {
-            let helper = Helper { builtin: name, element, width, second_type };
-            *own_name = edits.new_name(&format!("{name}_{}{width}", element.name()));
+            *own_name = edits.new_name(&format!("{name}_{own_type}"));
+            let helper = Helper { builtin: name, element, width, own_type, second_type };
             let text = helper.text(own_name, tree, edits);
             edits.before(
                 tree[tree[tree[function].declarator].declaration].span.start,
@@ -55,29 +61,37 @@ struct Helper<'a> {
     builtin: &'a str,
     element: Scalar,
     width: u8,
+    own_type: String,
     second_type: String,
 }
 
 impl Helper<'_> {
     fn text(&self, name: &str, tree: &Tree, edits: &mut Edits) -> String {
-        let Self { builtin, element, width, second_type } = self;
-        let (scalar, vector) = (element.name(), format!("{}{width}", element.name()));
+        let Self { builtin, element, width, own_type, second_type } = self;
         let [x, y] = ["x_", "y_"].map(|stem| edits.new_name(stem));
         let each = |part: &dyn Fn(u8) -> String| {
-            format!("({vector})({})", (0..*width).map(part).collect::<Vec<_>>().join(", "))
+            format!("({own_type})({})", (0..*width).map(part).collect::<Vec<_>>().join(", "))
         };
-        let body = if *builtin == "fract" {
-            let floors = edits.new_name("floors_");
-            let fractions = each(&|index| format!("fract({x}.s{index:x}, &{floors}[{index}])"));
-            let stored = each(&|index| format!("{floors}[{index}]"));
-            format!("{scalar} {floors}[{width}]; {x} = {fractions}; *{y} = {stored}; return {x};")
-        } else {
-            format!("return {};", each(&|index| format!("{builtin}({x}.s{index:x}, {y}.s{index:x})")))
+        let by_magnitude = |sign: char, on_a_tie: &str| {
+            format!(
+                "return fabs({x}) {sign} fabs({y}) ? {x} : fabs({y}) {sign} fabs({x}) ? {y} : {on_a_tie}({x}, {y});"
+            )
+        };
+        let body = match *builtin {
+            "minmag" => by_magnitude('<', "fmin"),
+            "maxmag" => by_magnitude('>', "fmax"),
+            "fdim" => format!("return {};", each(&|index| format!("fdim({x}.s{index:x}, {y}.s{index:x})"))),
+            _ => {
+                let (scalar, floors) = (element.name(), edits.new_name("floors_"));
+                let fractions = each(&|index| format!("fract({x}.s{index:x}, &{floors}[{index}])"));
+                let stored = each(&|index| format!("{floors}[{index}]"));
+                format!("{scalar} {floors}[{width}]; {x} = {fractions}; *{y} = {stored}; return {x};")
+            }
         };
         // OpenCL C 1.1 has no `static`.
         let linkage = if tree.dialect.version < 120 { "" } else { "static" };
         format!(
-            "{linkage} __attribute__((always_inline)) {vector} {name}({vector} {x}, {second_type} {y}) {{ {body} }}"
+            "{linkage} __attribute__((always_inline)) {own_type} {name}({own_type} {x}, {second_type} {y}) {{ {body} }}"
         )
     }
 }

@@ -328,6 +328,7 @@ pub struct Record {
     /// The first typedef that stands for just this type.
     pub alias: Option<u32>,
     pub is_complete: bool,
+    pub holds_pointers: bool,
     pub declarations: Vec<DeclarationId>,
     /// An anonymous struct or union among them has a declarator with no name.
     pub members: Vec<DeclaratorId>,

@@ -43,6 +43,13 @@ impl<'a> Tree<'a> {
         ty
     }
 
+    pub fn holds_pointers(&self, ty: Type) -> bool {
+        match self.without_arrays(ty) {
+            Type::Record(record) => self[record].holds_pointers,
+            other => other.is_pointer(),
+        }
+    }
+
     /// Its type as an operand: an array becomes a pointer.
     pub fn decayed(&self, expr: ExprId) -> Type {
         match (self[expr].ty, self[expr].place) {

@@ -62,7 +62,7 @@ fn expressions_have_their_types() {
         ("double", "x * 1.0; 0x1p3; M_PI"),
         (
             "float4",
-            "v * 2; b->v; vload4(0, l); convert_float4_rte(uv.lo); pow(v, 2); max(v, what); fmax(v, 0)",
+            "v * 2; b->v; vload4(0, l); convert_float4_rte(uv.lo); pow(v, 2); max(v, what); v * what; fmax(v, 0)",
         ),
         ("half4", "read_imageh(image, sampler, (int2)(0, 0)); hv.xxyz"),
         ("half2", "hv.hi"),

@@ -227,8 +227,9 @@ impl Type {
     pub fn common(self, other: Self) -> Self {
         match (self, other) {
             (Self::Scalar(a), Self::Scalar(b)) => a.common(b).map_or(Self::Unknown, Self::Scalar),
-            (vector @ Self::Vector(..), Self::Scalar(_) | Self::Enum)
-            | (Self::Scalar(_) | Self::Enum, vector @ Self::Vector(..)) => vector,
+            // Whatever may be combined with a vector takes its type.
+            (vector @ Self::Vector(..), Self::Scalar(_) | Self::Enum | Self::Unknown)
+            | (Self::Scalar(_) | Self::Enum | Self::Unknown, vector @ Self::Vector(..)) => vector,
             (Self::Vector(..), _) if self == other => self,
             _ => Self::Unknown,
         }

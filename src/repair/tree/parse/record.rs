@@ -70,6 +70,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn add_member(&mut self, record: RecordId, member: DeclaratorId) -> Parsed<()> {
+        self.tree.nodes.records[record.index()].holds_pointers |=
+            self.tree.holds_pointers(self.tree[member].ty);
         self.tree.nodes.records[record.index()].members.push(member);
         let mut reached = vec![member];
         while let Some(member) = reached.pop() {

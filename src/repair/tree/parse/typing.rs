@@ -41,7 +41,9 @@ impl Parser<'_> {
                 _ => Some((Type::Enum, None)),
             },
             ExprKind::Undeclared => match builtins::constant(tree.text(at))? {
-                (Scalar::Double, _) if !tree.dialect.has_double_literals => None,
+                (Scalar::Double, _) if !tree.dialect.has_double_literals => {
+                    Some((Type::Scalar(Scalar::Float), None))
+                }
                 (scalar, value) => Some((Type::Scalar(scalar), value)),
             },
             _ => None,
