@@ -14,6 +14,7 @@ use super::files::{self, Locked};
 const EXPIRY: Duration = Duration::from_hours(7 * 24);
 
 /// Work that may end the process. [`Folder::risk`](super::Folder::risk) names it.
+#[derive(Clone)]
 pub struct Risk {
     pub(super) path: PathBuf,
     /// How many deaths in a row make us give it up.
@@ -28,34 +29,39 @@ impl Risk {
         if file.modified().is_ok_and(is_fresh) { file.len() } else { file.len().min(self.limit - 1) }
     }
 
+    /// Whether a process has died in it, or is at it now.
+    pub fn may_have_killed(&self) -> bool {
+        fs::symlink_metadata(&self.path).is_ok_and(|file| self.deaths(&file) > 0)
+    }
+
     pub fn is_given_up(&self) -> bool {
         fs::symlink_metadata(&self.path).is_ok_and(|file| self.deaths(&file) >= self.limit)
             && Locked::take(&self.path).is_ok_and(|(file, _)| file.is_some())
     }
 
     /// Notes that the work begins. `None` if it has been given up; an error if deaths cannot be counted.
-    pub fn attempt(&self) -> io::Result<Option<Attempt<'_>>> {
+    pub fn attempt(&self) -> io::Result<Option<Attempt>> {
         let (file, state) = Locked::take(&self.path)?;
         // Whoever holds the file has counted an attempt that is still alive.
         let deaths = self.deaths(&state).saturating_sub(file.is_none().into());
         if deaths >= self.limit {
             return Ok(None);
         }
-        let attempt = Attempt { risk: self, file, deaths };
+        let attempt = Attempt { risk: self.clone(), file, deaths };
         attempt.count(deaths + 1).map(|()| Some(attempt))
     }
 }
 
 /// Dropping it shows that the process has survived, and clears the count.
-pub struct Attempt<'a> {
-    risk: &'a Risk,
+pub struct Attempt {
+    risk: Risk,
     /// `None` if another thread or process is at the same work, and keeps the count.
     file: Option<Locked>,
     /// How many processes have died in it just before.
     pub deaths: u64,
 }
 
-impl Attempt<'_> {
+impl Attempt {
     fn count(&self, deaths: u64) -> io::Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
         files::check_size(deaths)?;
@@ -72,7 +78,7 @@ impl Attempt<'_> {
     }
 }
 
-impl Drop for Attempt<'_> {
+impl Drop for Attempt {
     fn drop(&mut self) {
         if self.file.is_some() {
             _ = fs::remove_file(&self.risk.path);

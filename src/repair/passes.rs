@@ -111,8 +111,9 @@ impl Progress<'_> {
                     When::BeforeClspv { scan } => {
                         request.for_clspv
                             && analysis.stream.unseen_include.is_none()
-                            && analysis.texts().any(scan)
+                            && (request.after_crash || analysis.texts().any(scan))
                     }
+                    When::AfterCrash => request.after_crash && analysis.stream.unseen_include.is_none(),
                 };
                 if is_due {
                     (rule.run)(tree, &mut edits)?;

@@ -22,6 +22,8 @@ pub struct Request<'a> {
     /// The versions of OpenCL C that the device lists, as `__OPENCL_C_VERSION__` has them.
     pub language_versions: &'a [u32],
     pub for_clspv: bool,
+    /// Clspv has died on this source, so every safe rewrite is wanted, however broad.
+    pub after_crash: bool,
     pub headers: &'a [Header<'a>],
     /// For included files that are not among the headers.
     pub find_file: Option<FindFile<'a>>,

@@ -40,11 +40,14 @@ pub fn on_pocl() -> Sandbox {
     uncached(Deployment::Linked).driver(POCL)
 }
 
-pub fn with_clspv(sandbox: Sandbox) -> Sandbox {
+/// The folder that Clspv was installed under.
+pub fn clspv_tools() -> PathBuf {
     let home = || Path::new(&env::var_os("HOME").unwrap()).join(".cache");
-    sandbox
-        .driver(driver("angle"))
-        .env("ANGLE_TOOLS", env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from))
+    env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from)
+}
+
+pub fn with_clspv(sandbox: Sandbox) -> Sandbox {
+    sandbox.driver(driver("angle")).env("ANGLE_TOOLS", clspv_tools())
 }
 
 pub fn on_clspv() -> Sandbox {

@@ -1,4 +1,4 @@
-//! Valid source that Clspv gets wrong, and builds that end the process.
+//! Valid source that Clspv gets wrong, and its options.
 
 use std::fs;
 

@@ -14,6 +14,7 @@ mod command_buffers;
 mod commands;
 mod compilers;
 mod conditionals;
+mod crashes;
 mod deferral;
 mod deployments;
 mod discovery;

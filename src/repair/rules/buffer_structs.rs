@@ -27,17 +27,29 @@ pub fn run(tree: &Tree, edits: &mut Edits) -> Result<(), Stop> {
     let accesses = accesses(tree);
     let nested: FxHashSet<_> =
         accesses.iter().filter(|access| access.enters_first_struct).map(|access| access.record).collect();
+    rewrite(tree, edits, &accesses, |record| nested.contains(&record))
+}
+
+/// Flattens the members of every struct in a buffer, whatever its shape.
+pub fn run_everywhere(tree: &Tree, edits: &mut Edits) -> Result<(), Stop> {
+    rewrite(tree, edits, &accesses(tree), |_| true)
+}
+
+fn rewrite(
+    tree: &Tree,
+    edits: &mut Edits,
+    accesses: &[Access],
+    flattens: impl Fn(RecordId) -> bool,
+) -> Result<(), Stop> {
     let mut names = None;
-    for access in &accesses {
+    for access in accesses {
         match tree[access.whole].ty {
             Type::Record(record) if has_compound_member(tree, record) && is_read(tree, access.whole) => {
                 let stems = ["struct_base", "struct_offset", "struct_copy"];
                 let names = names.get_or_insert_with(|| stems.map(|stem| edits.new_name(stem)));
                 copy(tree, edits, access, names)?
             }
-            Type::Scalar(_) | Type::Vector(..) if nested.contains(&access.record) => {
-                flatten(tree, edits, access)?
-            }
+            Type::Scalar(_) | Type::Vector(..) if flattens(access.record) => flatten(tree, edits, access)?,
             _ => {}
         }
     }
@@ -160,7 +172,7 @@ fn flatten(tree: &Tree, edits: &mut Edits, access: &Access) -> Result<(), Stop> 
     let text =
         || Some(format!("({}(@))[{}]", access.cast(tree, ty)?, access.distance(tree.layout(ty)?.size)?));
     let Some(text) = text() else { return Ok(()) };
-    let reason = "Clspv misplaces the members of a struct that begins with another, so each gets a subscript";
+    let reason = "Clspv misplaces the members of this struct, so each is reached by a subscript";
     edits.replace(tree[access.whole].span, &text, &access.spans(tree), reason)
 }
 

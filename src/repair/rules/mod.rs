@@ -38,6 +38,8 @@ pub enum When {
     RejectedByClspv,
     /// On Clspv, for valid source. It is analysed before its first build only if the quick scan says so.
     BeforeClspv { scan: fn(&[u8]) -> bool },
+    /// Once Clspv has died on the source: a rewrite that is safe, but too broad for a first build.
+    AfterCrash,
 }
 
 /// In the order in which they run. Each reads the result of those before it, and runs again on its own
@@ -52,4 +54,5 @@ pub const RULES: &[Rule] = &[
     Rule { when: When::BeforeClspv { scan: vector_math::scan }, run: vector_math::run },
     Rule { when: When::BeforeClspv { scan: half_vectors::scan }, run: half_vectors::run },
     Rule { when: When::BeforeClspv { scan: buffer_structs::scan }, run: buffer_structs::run },
+    Rule { when: When::AfterCrash, run: buffer_structs::run_everywhere },
 ];

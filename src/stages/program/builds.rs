@@ -11,7 +11,7 @@ use super::relay::Relay;
 use super::source::Source;
 use super::strategy::{self, Decision};
 use super::twin::{Origin, Plan};
-use super::{outcome, registry, repairs};
+use super::{outcome, recipe, registry, repairs};
 use crate::api::*;
 use crate::dispatch::{Stage, hook};
 use crate::quirks::flags::Step;
@@ -109,8 +109,10 @@ unsafe fn serve(record: &Arc<Record>, job: &Job, (notify, data): Callback) -> cl
     };
 
     drop(turn);
+    let hazard = decision.source.as_ref().and_then(|source| recipe::hazard(record.site(), source, job));
+    let attempt = hazard.and_then(|hazard| hazard.begin()?.attempt);
     // SAFETY: the application gave this data for this callback.
-    let (mut code, held_back) = unsafe { Relay::run(record, twin.clone(), job, (notify, data)) };
+    let (mut code, held_back) = unsafe { Relay::run(record, twin.clone(), job, attempt, (notify, data)) };
     let Some(relay) = held_back else { return if code == CL_SUCCESS { code } else { conclude(code) } };
     let turn = record.turn.lock();
     let repair = |source: Arc<Source>| {

@@ -107,9 +107,13 @@ pub fn stamp(path: &Path) -> Vec<u8> {
 
 /// The cache's folder under these settings, if there is one that can be trusted.
 pub fn folder(settings: &'static DeviceSettings) -> Option<Arc<Folder>> {
+    folder_for(&settings.cache)
+}
+
+pub fn folder_for(setting: &'static Cache) -> Option<Arc<Folder>> {
     type Prepared = (&'static Cache, Option<Arc<Folder>>);
     static FOLDERS: Mutex<Vec<Prepared>> = Mutex::new(Vec::new());
-    let (mut folders, setting) = (FOLDERS.lock(), &settings.cache);
+    let mut folders = FOLDERS.lock();
     if let Some((_, known)) = folders.iter().find(|(known, _)| *known == setting) {
         return known.clone();
     }

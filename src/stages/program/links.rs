@@ -4,15 +4,18 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
+use super::context_errors::muted;
+use super::crashes::Hazard;
 use super::driver_program::Site;
 use super::history::History;
 use super::job::{Job, well_formed};
 use super::options::Options;
 use super::recipe::Input;
 use super::record::{Built, Need, Record};
+use super::twin::Twin;
 use super::{builds, registry, strategy};
 use crate::api::*;
-use crate::cache::Digest;
+use crate::cache::{Attempt, Digest};
 use crate::dispatch::{Stage, hook};
 use crate::quirks::flags::Step;
 use crate::sync::Mutex;
@@ -71,7 +74,15 @@ hook!(clLinkProgram, |chain,
             error,
         )
     };
-    if history.is_none() && options.hidden().is_none() {
+    let hazard = site.and_then(|site| Hazard::of(site, &options, || what_is_linked(&records, &twins)));
+    let underway = hazard.as_ref().map(Hazard::begin);
+    if let (Some(site), Some(None)) = (site, &underway) {
+        let failed = Hazard::refusal(site, &job)?.retain()?.give_away();
+        notify.inspect(|notify| notify(failed, user_data));
+        error.set(CL_LINK_PROGRAM_FAILURE);
+        return Ok(failed);
+    }
+    if history.is_none() && options.hidden().is_none() && hazard.is_none() {
         return Ok(link(notify, user_data, error));
     }
 
@@ -83,14 +94,17 @@ hook!(clLinkProgram, |chain,
     let newcomer = Arc::new(Newcomer(Mutex::new(built)));
     let (mut program, mut code) = (Program::NULL, CL_SUCCESS);
     let own_error = ErrorOut::new(&raw mut code);
+    let mut underway = underway.flatten();
     if let Some(notify) = notify {
-        callback::lend((newcomer.clone(), notify, user_data), |lent| {
+        let attempt = underway.as_mut().and_then(|underway| underway.attempt.take());
+        callback::lend((newcomer.clone(), attempt, notify, user_data), |lent| {
             program = link(Some(on_linked), lent, own_error);
             ptr::read(&raw const code)
         });
     } else {
         program = link(None, user_data, own_error);
     }
+    drop(underway);
     if let Some(record) = newcomer.follow(program).filter(|_| code == CL_SUCCESS) {
         builds::settle(&record, &record.built());
     }
@@ -111,6 +125,17 @@ fn objects(site: &Site, records: &[Option<Arc<Record>>]) -> Option<Input> {
     let histories = records.iter().map(compiled).collect::<Option<Vec<_>>>()?;
     let keys: Vec<_> = histories.iter().map(|history| history.key()).collect();
     Some(Input::Objects(Digest::of(&keys), histories.iter().map(|history| history.recipe.clone()).collect()))
+}
+
+/// Hashes each object's input and the options that it was compiled with.
+fn what_is_linked(records: &[Option<Arc<Record>>], twins: &[Option<Arc<Twin>>]) -> Digest {
+    let of_object = |(record, twin): (&Option<Arc<Record>>, _)| {
+        let (record, device) = (record.as_ref()?, *record.as_ref()?.site().devices.first()?);
+        let options =
+            muted(|| info::bytes(record.serving(twin).build_info(device, CL_PROGRAM_BUILD_OPTIONS)));
+        Some((record.input.as_ref().map(Input::digest), options.ok()))
+    };
+    Digest::of(&records.iter().zip(twins).map(of_object).collect::<Vec<_>>())
 }
 
 /// The application's handle for a link that the cache can spare.
@@ -145,7 +170,9 @@ impl Newcomer {
 unsafe extern "C" fn on_linked(program: Program, lent: *mut c_void) {
     // SAFETY: the driver hands back what it was lent, once, and the application's callback gets its own data.
     unsafe {
-        let (newcomer, notify, data): (Arc<Newcomer>, Notify<Program>, _) = callback::redeem(lent);
+        let (newcomer, attempt, notify, data): (Arc<Newcomer>, Option<Attempt>, Notify<Program>, _) =
+            callback::redeem(lent);
+        drop(attempt);
         newcomer.follow(program);
         notify(program, data);
     }

@@ -19,6 +19,7 @@ mod watch;
 // One build.
 mod clspv_age;
 mod compiler;
+mod crashes;
 mod driver_program;
 mod dump;
 mod job;

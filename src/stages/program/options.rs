@@ -35,7 +35,7 @@ impl Options {
         Self { asked: asked.map(Into::into), ..edited.unwrap_or_else(|| Self::unedited(settings)) }
     }
 
-    fn unedited(settings: &'static DeviceSettings) -> Self {
+    pub fn unedited(settings: &'static DeviceSettings) -> Self {
         Self { settings, asked: None, meant: None, edited: None, undefined: Vec::new(), for_clspv: false }
     }
 

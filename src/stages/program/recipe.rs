@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::crashes::Hazard;
 use super::driver_program::{CreateWithIl, DriverProgram, Site};
 use super::guard::{checkpoint, copy_of, guarded};
 use super::job::{Header, Job, NO_CALLBACK};
@@ -144,7 +145,7 @@ impl Recipe {
         Ok(Twin::new(program?, Origin::AsGiven))
     }
 
-    fn make_from(&self, source: &Source, job: Job) -> Result<Arc<Twin>, cl_int> {
+    fn make_from(&self, source: &Arc<Source>, job: Job) -> Result<Arc<Twin>, cl_int> {
         let given = self.headers.as_deref().unwrap_or_default();
         let create = |(name, text): &Named| {
             Ok((CString::new(&**name).unwrap_or_default(), self.site.with_source(text)?))
@@ -165,11 +166,33 @@ impl Recipe {
     }
 }
 
-/// The repair loop, or if that panics the plain call.
-pub fn build_source(program: &DriverProgram, source: &Source, job: &Job, calls_back: bool) -> Plan {
-    let repair = || {
-        checkpoint("repair");
-        repairs::build(program, &source.text, job, calls_back)
+/// What a crash in this build is counted against. `None` unless the compiler is Clspv.
+pub fn hazard(site: &Arc<Site>, source: &Arc<Source>, job: &Job) -> Option<Hazard> {
+    let input = || {
+        let recipe = Recipe::new(site, Input::Source(source.clone()), job).ok();
+        Digest::of(&(source.digest(), recipe.map(|recipe| (recipe.headers, recipe.includes.digest))))
     };
-    guarded(repair).unwrap_or(Plan::Pass(None))
+    guarded(|| Hazard::of(site, job.options, input))?
+}
+
+/// The repair loop, or if that panics the plain call. A build that has crashed Clspv too often fails instead.
+pub fn build_source(program: &DriverProgram, source: &Arc<Source>, job: &Job, calls_back: bool) -> Plan {
+    let repair = |calls_back, after_crash| {
+        let attempt = || {
+            checkpoint("repair");
+            repairs::build(program, &source.text, job, calls_back, after_crash)
+        };
+        guarded(attempt).unwrap_or(Plan::Pass(None))
+    };
+    let Some(hazard) = hazard(&program.site, source, job) else { return repair(calls_back, false) };
+    let Some(underway) = hazard.begin() else {
+        let code = if job.headers.is_some() { CL_COMPILE_PROGRAM_FAILURE } else { CL_BUILD_PROGRAM_FAILURE };
+        let failed = Hazard::refusal(&program.site, job);
+        return Plan::Done(code, failed.ok().map(|failed| Twin::edited(failed, String::new())));
+    };
+    let plan = repair(calls_back && !underway.is_suspect, underway.tries_everything);
+    if underway.tries_everything {
+        hazard.note_cure();
+    }
+    plan
 }

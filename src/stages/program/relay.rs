@@ -8,6 +8,7 @@ use super::record::Record;
 use super::registry;
 use super::twin::Twin;
 use crate::api::*;
+use crate::cache::Attempt;
 use crate::sync::Mutex;
 
 /// The application's callback gets its own handle, even when the driver has built the twin.
@@ -18,6 +19,8 @@ pub struct Relay {
     notify: Notify<Program>,
     data: usize,
     call: Mutex<Call>,
+    /// The note that Clspv is at work, which stands until the application hears.
+    attempt: Mutex<Option<Attempt>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -43,11 +46,13 @@ impl Relay {
         record: &Arc<Record>,
         twin: Option<Arc<Twin>>,
         job: &Job,
+        attempt: Option<Attempt>,
         (notify, data): (Notify<Program>, *mut c_void),
     ) -> (cl_int, Option<Arc<Self>>) {
         registry::pin(record);
-        let call = Mutex::new(Call::RunsOn(this_thread()));
-        let relay = Arc::new(Self { record: record.clone(), twin, notify, data: data as usize, call });
+        let (call, attempt) = (Mutex::new(Call::RunsOn(this_thread())), Mutex::new(attempt));
+        let relay =
+            Arc::new(Self { record: record.clone(), twin, notify, data: data as usize, call, attempt });
         let code = callback::lend(relay.clone(), |lent| {
             job.run(record.serving(&relay.twin), (Some(Self::hear), lent))
         });
@@ -68,6 +73,7 @@ impl Relay {
     }
 
     pub fn tell_application(&self) {
+        self.attempt.lock().take();
         // SAFETY: `run` was promised that they suit each other.
         unsafe { (self.notify)(self.record.original.handle, self.data as *mut c_void) };
     }

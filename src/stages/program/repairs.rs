@@ -14,14 +14,15 @@ use crate::repair::{self, Declined, Header, Request, Trial, Trials};
 use crate::settings::Repair as Policy;
 
 /// Builds `source`, which is the text of `program`, and repairs it if need be. `program` is left unbuilt if a twin
-/// goes first. With `calls_back`, the build is left to the caller where no repair is foreseen.
-pub fn build(program: &DriverProgram, source: &[u8], job: &Job, calls_back: bool) -> Plan {
-    let inlining = Repairer::new(program, source, job).inlining();
+/// goes first. With `calls_back`, the build is left to the caller where no repair is foreseen. `after_crash`
+/// asks for every rewrite that is safe.
+pub fn build(program: &DriverProgram, source: &[u8], job: &Job, calls_back: bool, after_crash: bool) -> Plan {
+    let inlining = Repairer { after_crash, ..Repairer::new(program, source, job) }.inlining();
     let careful = Job { options: inlining.as_ref().unwrap_or(job.options), ..*job };
-    let mut repairer = Repairer::new(program, source, &careful);
+    let mut repairer = Repairer { after_crash, ..Repairer::new(program, source, &careful) };
     // This spares Clspv a compilation that is sure to go wrong.
     if job.options.for_clspv
-        && repair::needs_look_before_clspv(source)
+        && (after_crash || repair::needs_look_before_clspv(source))
         && let Some(twin) = repairer.run()
     {
         return Plan::Done(CL_SUCCESS, Some(twin));
@@ -50,13 +51,16 @@ pub fn build(program: &DriverProgram, source: &[u8], job: &Job, calls_back: bool
 
 /// A repaired twin for a build that was passed on, if `failed` ended it with a `code` that a repair may cure.
 pub fn after_rejection(failed: &DriverProgram, source: &[u8], job: &Job, code: cl_int) -> Option<Arc<Twin>> {
-    Repairer::new(failed, source, job).after(failed, code)
+    let inlining = Repairer::new(failed, source, job).inlining();
+    let careful = Job { options: inlining.as_ref().unwrap_or(job.options), ..*job };
+    Repairer::new(failed, source, &careful).after(failed, code)
 }
 
 struct Repairer<'a> {
     program: &'a DriverProgram,
     job: &'a Job<'a>,
     source: &'a [u8],
+    after_crash: bool,
     /// `None` if repair is off, or the source is too much for it.
     trials: Option<Trials>,
 }
@@ -64,7 +68,7 @@ struct Repairer<'a> {
 impl<'a> Repairer<'a> {
     fn new(program: &'a DriverProgram, source: &'a [u8], job: &'a Job<'a>) -> Self {
         let is_allowed = job.options.settings.repair != Policy::Off;
-        Self { program, job, source, trials: is_allowed.then(Trials::default) }
+        Self { program, job, source, after_crash: false, trials: is_allowed.then(Trials::default) }
     }
 
     /// The options for a program that Clspv gets wrong unless it inlines first.
@@ -73,7 +77,7 @@ impl<'a> Repairer<'a> {
         let is_needed = |request: &Request| repair::may_pass_pointers_to_helpers(self.source, request);
         // A compiled object is inlined when it is linked.
         let inlining = (options.for_clspv && self.job.headers.is_none()).then(|| options.inlining())??;
-        self.with_request(is_needed).then(|| {
+        (self.after_crash || self.with_request(is_needed)).then(|| {
             log::info!("Clspv is told to inline, because it misplaces what helpers reach through pointers");
             inlining
         })
@@ -135,6 +139,7 @@ impl<'a> Repairer<'a> {
             device_macros: &compiler::macros(site.table(), self.job.targets(&site.devices)),
             language_versions: &compiler::language_versions(site.table(), self.job.targets(&site.devices)),
             for_clspv: options.for_clspv,
+            after_crash: self.after_crash,
             headers: &headers,
             find_file: Some(&find_file),
             repair_unqualified: options.for_clspv || options.settings.repair == Policy::All,
