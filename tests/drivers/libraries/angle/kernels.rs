@@ -64,14 +64,15 @@ pub fn call(function: &'static Function, args: &mut [Word]) -> Option<Word> {
             status
         }
         "clEnqueueNDRangeKernel" | "clEnqueueTask" => {
+            let (kernel, is_task) = (find(args[1])?, function.name == "clEnqueueTask");
+            // PoCL wants to be told the size that a kernel requires.
+            let required = kernel.reflected().required_size.map(|sizes| sizes.map(|size| size as usize));
+            if let Some(required) = required.as_ref().filter(|_| !is_task && args[5].is_null()) {
+                args[5] = Word::pointing_to(required);
+            }
             let status = pass_on(args);
             if status.is_null() {
-                let kernel = find(args[1]).unwrap();
-                let range = if function.name == "clEnqueueTask" {
-                    Range::SINGLE
-                } else {
-                    Range::read(&args[2..6], kernel.reflected().required_size)
-                };
+                let range = if is_task { Range::SINGLE } else { Range::read(&args[2..6]) };
                 launch(args[0], &kernel.module, kernel.reflected(), &kernel.values, range);
             }
             status

@@ -50,7 +50,7 @@ impl Range {
     pub const SINGLE: Range = Range { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
 
     /// Reads the four arguments of `clEnqueueNDRangeKernel` from `work_dim` on.
-    pub fn read(args: &[Word], required: Option<[u32; 3]>) -> Range {
+    pub fn read(args: &[Word]) -> Range {
         let dimensions: u32 = args[0].into();
         let sizes = |list: Word, otherwise: [u32; 3]| {
             let given = list.items::<usize>(dimensions as usize);
@@ -58,7 +58,7 @@ impl Range {
         };
         let global = sizes(args[2], [1; 3]);
         let chosen = [1 << global[0].trailing_zeros().min(6), 1, 1];
-        let local = sizes(args[3], required.unwrap_or(chosen));
+        let local = sizes(args[3], chosen);
         Range { dimensions, offset: sizes(args[1], [0; 3]), global, local }
     }
 
