@@ -89,7 +89,7 @@ pub fn decide(record: &Record, job: &Job, calls_back: bool) -> Decision {
 
 /// Whether a twin that was made for other devices has the text that this build would get. A repair may have written
 /// out a macro or a header that other options change.
-fn suits(twin: &Twin, built: &Built, source: &Source, job: &Job) -> bool {
+fn suits(twin: &Twin, built: &Built, source: &Arc<Source>, job: &Job) -> bool {
     let has_same_options =
         built.devices.iter().all(|(_, options)| options.as_deref() == Some(job.options.asked()));
     let text = |twin: &Twin| info::bytes(twin.program.query(CL_PROGRAM_SOURCE)).ok();
