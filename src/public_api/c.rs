@@ -84,13 +84,10 @@ fn diagnosis() -> String {
     let mut has_device = false;
     for finding in findings() {
         if let Some((location, driver)) = &finding.found {
-            let devices =
-                driver.devices().into_iter().map(|device| device.name).reduce(|all, next| all + ", " + &next);
-            has_device |= devices.is_some();
-            text += &format!(
-                "{location}: {}\n",
-                devices.map_or("no devices".into(), |all| format!("works: {all}"))
-            );
+            let devices: Vec<_> = driver.devices().into_iter().map(|device| device.name).collect();
+            has_device |= !devices.is_empty();
+            let state = if devices.is_empty() { "no devices" } else { "works: " };
+            text += &format!("{location}: {state}{}\n", devices.join(", "));
         } else if let Some((location, rejection)) = finding.trouble() {
             text += &format!("{location}: {rejection}\n");
         }
