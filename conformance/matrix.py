@@ -68,6 +68,7 @@ FULL = [
     # A layer serves only drivers that the loader can open by itself.
     *runs([clients.CLINFO, clients.PIGLIT, clients.PYOPENCL], six_but(drivers.ADRENO), [modes.LAYER]),
     *runs([clients.PIGLIT, clients.PYOPENCL], [drivers.POCL3], [modes.LAYER_AND_LOADER, modes.LAYER_WARM]),
+    *runs([clients.PIGLIT, clients.PYOPENCL], six_but(drivers.ADRENO), modes.TRACED),
     # clshim caches nothing on Oclgrind.
     *runs([clients.PIGLIT], six_but(drivers.OCLGRIND), LATER),
     # Preloaded, it defers nothing beside the loader that pyopencl brings.
@@ -94,4 +95,5 @@ QUICK = [
     *runs([clients.PIGLIT], [drivers.ADRENO], [modes.PRELOADED, modes.PRIVATE, modes.ICD, *LATER]),
     *runs([clients.PYOPENCL], [drivers.ADRENO], [modes.ICD, *ICD_LATER]),
     *runs([clients.CLINFO, clients.PIGLIT], [drivers.POCL3], [modes.LAYER]),
+    *runs([clients.PIGLIT], [drivers.POCL3], modes.TRACED[:1]),
 ]

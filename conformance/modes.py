@@ -21,6 +21,7 @@ class Mode:
     layer: bool = False
     """clshim is in `OPENCL_LAYERS`."""
     wrapped: bool = False
+    traced: bool = False
     loader: str | None = None
     """The download that takes the place of the system's ocl-icd."""
     cold: "Mode | None" = None
@@ -47,7 +48,8 @@ ICD_WARM = replace(ICD, name="icd-warm", cold=ICD)
 LAYER_WARM = replace(LAYER, name="layer-warm", cold=LAYER)
 PRELOADED_MISPREDICTED = replace(PRELOADED_WARM, name="preloaded-mispredicted", mispredicted=True)
 ICD_MISPREDICTED = replace(ICD_WARM, name="icd-mispredicted", mispredicted=True)
-COLD = [PRELOADED, PRIVATE, WRAPPED, ICD, ICD_2_3_4, LAYER, LAYER_AND_LOADER]
+TRACED = [replace(mode, name=f"{mode.name}-traced", traced=True) for mode in (PRELOADED, ICD, LAYER)]
+COLD = [PRELOADED, PRIVATE, WRAPPED, ICD, ICD_2_3_4, LAYER, LAYER_AND_LOADER, *TRACED]
 THROUGH_CLSHIM = [*COLD, PRELOADED_WARM, ICD_WARM, LAYER_WARM, PRELOADED_MISPREDICTED, ICD_MISPREDICTED]
 
 
@@ -86,6 +88,8 @@ def environment(mode: Mode, driver: Driver, clshim: Path, folder: Path) -> Envir
         variables["CLSHIM_WRAP"] = "always"
     if mode.layer:
         variables["OPENCL_LAYERS"] = str(clshim)
+    if mode.traced:
+        variables["CLSHIM_TRACE"] = str(folder / "trace.json")
     if mode.clshim:
         variables["CLSHIM_LOG"] = "debug"
     if mode.icd or mode.preloaded or mode.private:

@@ -1,5 +1,6 @@
 """Carries out runs, and makes sure that each one was what it claims to be."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -34,6 +35,10 @@ def check_path(run: Run, session: Session) -> None:
         raise InvalidRunError(
             f"in {run}, clshim served {sorted(seen) or 'nothing'}, not {sorted(expected) or 'nothing'}"
         )
+    if run.mode.traced:
+        events = json.loads(Path(session.environment["CLSHIM_TRACE"]).read_text())["traceEvents"]
+        if not any(event["name"] == "clGetDeviceIDs" for event in events):
+            raise InvalidRunError(f"in {run}, the trace has no calls")
     if run.mode.mispredicted:
         if "is needed after all" not in log:
             raise InvalidRunError(f"in {run}, no program was deferred and then needed")
