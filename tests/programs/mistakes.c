@@ -85,6 +85,7 @@ static void resources(void) {
     BAD_LAUNCH(kernel, 1, SIZES(1), NULL);
     OK(clSetKernelArg(kernel, 2, 4, NULL));
     BAD_LAUNCH(kernel, 1, SIZES(1), NULL);
+    BAD_LAUNCH(kernel, 3, SIZES(1, 1, 512), SIZES(1, 1, 512));
     MAKES_NOTHING(clCreateBuffer, s.context, 0, 8 << 20, NULL);
 }
 

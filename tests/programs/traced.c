@@ -78,8 +78,18 @@ static void crash(void) { die_in_a_build(SIGSEGV); }
 
 static void killed(void) { die_in_a_build(SIGKILL); }
 
+static void wait_until_trace_has(const char *words) {
+    static char text[1 << 16];
+    for (; !strstr(text, words); usleep(1000)) {
+        FILE *file = fopen(getenv("CLSHIM_TRACE"), "r");
+        CHECK(fread(text, 1, sizeof text - 1, file));
+        fclose(file);
+    }
+}
+
 static void *stop_the_command(void *unused) {
-    usleep(200 * 1000);
+    wait_until_trace_has("\"name\":\"clWaitForEvents\"");
+    usleep(100 * 1000);
     kill(getppid(), SIGTERM);
     return unused;
 }
@@ -96,12 +106,7 @@ static void hang(void) {
 /* An app: it is killed once its trace has caught up by itself. */
 static void never_exits(void) {
     OK(clFinish(open_session().queue));
-    static char text[1 << 16];
-    for (; !strstr(text, "\"name\":\"clFinish\",\"cat\""); usleep(1000)) {
-        FILE *file = fopen(getenv("CLSHIM_TRACE"), "r");
-        CHECK(fread(text, 1, sizeof text - 1, file));
-        fclose(file);
-    }
+    wait_until_trace_has("\"name\":\"clFinish\",\"cat\"");
     raise(SIGKILL);
 }
 

@@ -79,6 +79,7 @@ fn a_lack_of_resources() {
     let expected = "\
         clEnqueueNDRangeKernel: CL_OUT_OF_RESOURCES: kernel 'scale': it needs 67108864 bytes of local…_MEM_SIZE)
         cl…its sizes are within the limits; buffers and images hold 3.0 MiB of the device's 1.0 GiB
+        cl…the local size 1x1x512 is more than 256 in dimension 2 (CL_DEVICE_MAX_WORK_ITEM_SIZES)
         cl…ALLOCATION_FAILURE: 8.0 MiB more were asked for; buffers and images hold 3.0 MiB of the device's 1.0 GiB";
     explains(Sandbox::new(Deployment::Linked).driver(driver("strained")), "resources", expected);
 }

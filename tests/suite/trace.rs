@@ -135,6 +135,23 @@ fn the_command_prints_a_summary() {
 }
 
 #[test]
+fn a_build_shows_what_the_cache_and_a_replacement_did() {
+    let sandbox = traced(Sandbox::new(Deployment::Linked)).driver(POCL);
+    let outcome = |sandbox: &Sandbox| {
+        sandbox.run("traced", &["known"]).succeeds();
+        let build = Trace::read(sandbox, "trace.json").one("X", "clBuildProgram")["args"].clone();
+        json!([build["cache"], build["repair"]])
+    };
+    let sandbox = sandbox.env("CLSHIM_DUMP", "kernels");
+    assert_eq!(outcome(&sandbox), json!(["cache miss", null]));
+    let mut dumped = fs::read_dir(sandbox.path("kernels")).unwrap().map(|file| file.unwrap().path());
+    let source = dumped.find(|path| path.extension().is_some_and(|ending| ending == "cl")).unwrap();
+    fs::write(source, "kernel void fill(global int *x, int n) { x[get_global_id(0)] = 7; }").unwrap();
+    let sandbox = sandbox.unset("CLSHIM_DUMP").env("CLSHIM_REPLACE", "kernels");
+    assert_eq!(outcome(&sandbox), json!(["cache miss", "1 edit to the source"]));
+}
+
+#[test]
 fn device_times_can_be_left_out() {
     let (sandbox, outcome) = command(POCL, &["--no-device-times"], "known");
     assert!(outcome.succeeds().stderr.contains("3 ×  fill\n"));
