@@ -15,10 +15,13 @@ fn without_splices(text: &[u8]) -> Vec<u8> {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (source, header) = data.split_at(memchr::memchr(0x0C, data).unwrap_or(data.len()));
+    let desktop = ["cl_khr_fp64".into(), "__SIZEOF_POINTER__=8".into()];
     let request = Request {
+        device_macros: if data.len() % 5 == 0 { &desktop } else { &[] },
         options: &data[..memchr::memchr(b'\n', data).unwrap_or(0)],
         headers: &[Header { name: "h", text: header }],
         repair_unqualified: data.len() % 4 != 0,
+        for_clspv: data.len() % 2 == 0,
         will_be_linked: data.len() % 3 == 0,
         ..Request::default()
     };
