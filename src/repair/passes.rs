@@ -107,7 +107,6 @@ impl Progress<'_> {
                 let is_due = match rule.when {
                     When::Invalid => true,
                     When::Rejected | When::RejectedAndMovesData => self.is_rejected,
-                    When::RejectedByClspv => self.is_rejected && request.repair_unqualified,
                     When::BeforeClspv { scan } => {
                         request.for_clspv
                             && analysis.stream.unseen_include.is_none()

@@ -1,7 +1,5 @@
 //! The rules that read the typed tree: one file for each, and one row in [`RULES`].
 
-#![allow(dead_code)] // Until each kind of rule has a row.
-
 mod access_qualifiers;
 mod address_spaces;
 mod ambiguous_calls;
@@ -34,8 +32,6 @@ pub enum When {
     /// The same, for a rule that moves data to another space. If it does, pointers with no qualifier follow, on
     /// every driver.
     RejectedAndMovesData,
-    /// Once rejected, but only on Clspv or on request: on other drivers, programs count on the failure.
-    RejectedByClspv,
     /// On Clspv, for valid source. It is analysed before its first build only if the quick scan says so.
     BeforeClspv { scan: fn(&[u8]) -> bool },
     /// Once Clspv has died on the source: a rewrite that is safe, but too broad for a first build.

@@ -7,8 +7,6 @@
 //!   are as deep as they are long.
 //! - A declaration at program scope that is not understood becomes an [`Item::Skipped`]. It may use anything.
 
-#![allow(dead_code, unused_imports)] // Until the rules that read all of it have landed.
-
 mod arena;
 pub mod builtins;
 mod layout;

@@ -348,7 +348,6 @@ pub enum Item {
     Declaration(DeclarationId),
     /// It is not understood, and has no nodes. `mentions` has what its words would mean at program scope.
     Skipped {
-        span: Span,
         mentions: Vec<Meaning>,
     },
 }

@@ -21,7 +21,9 @@ pub fn run(tree: &Tree, edits: &mut Edits) -> Result<(), Stop> {
         let declarator = &tree[function.declarator];
         // A word that we do not know may stand for `kernel`.
         let is_certain = function.is_kernel || !tree[declarator.declaration].specifiers.words.is_opaque;
-        let Some(body) = declarator.body.filter(|_| is_certain) else { continue };
+        let has_locals =
+            tree[function.declarators].iter().any(|it| it.qualifiers.space == Some(Space::Local));
+        let Some(body) = declarator.body.filter(|_| is_certain && has_locals) else { continue };
         let is_misplaced = |stmt: &&Stmt| stmt.parent != Some(body) || !function.is_kernel;
         let misplaced: Vec<_> = tree[function.stmts]
             .iter()

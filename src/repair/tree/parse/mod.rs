@@ -143,7 +143,7 @@ impl Parser<'_> {
             braces = (braces + usize::from(token.is(b'{'))).saturating_sub(usize::from(token.is(b'}')));
             let is_boundary = braces == 0 && (token.is(b'}') || token.is(b';')) && self.at >= failed_at;
             if is_boundary || token.kind == Kind::End {
-                return self.tree.items.push(Item::Skipped { span: self.span_from(start), mentions });
+                return self.tree.items.push(Item::Skipped { mentions });
             }
         }
     }

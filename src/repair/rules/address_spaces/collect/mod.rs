@@ -142,9 +142,7 @@ impl Collector<'_> {
         for item in &self.tree.items {
             match item {
                 Item::Declaration(declaration) => self.declaration(*declaration)?,
-                Item::Skipped { mentions, .. } => {
-                    mentions.iter().try_for_each(|&named| self.pin_named(named))?
-                }
+                Item::Skipped { mentions } => mentions.iter().try_for_each(|&named| self.pin_named(named))?,
             }
         }
         self.finish_functions()?;
