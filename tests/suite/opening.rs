@@ -182,7 +182,7 @@ fn one_spare_file_descriptor_is_enough_to_start_a_driver() {
         let above = if sandbox.deployment == Deployment::Icd { library() } else { RUSTICL.into() };
         let sandbox = sandbox.driver(RUSTICL).env("OCL_ICD_VENDORS", above);
         let sandbox = sandbox.under(&["sh", "-c", r#"ulimit -n 4 && exec "$0" "$@""#]);
-        names(&sandbox).prints("rusticl\n");
+        assert!(sandbox.run("visible_devices", &[]).passes().starts_with("all: [llvmpipe"));
     }
 }
 
