@@ -198,6 +198,7 @@ fn every_entry_point_reaches_the_driver_and_the_trace() {
 fn check_died_in_a_build(trace: &Trace) {
     assert_eq!(trace.in_progress(), ["clBuildProgram"]);
     assert_eq!(trace.one("B", "clBuildProgram")["args"]["options"], "-DLAST");
+    assert!(time(trace.one("i", "trace ends")) > time(trace.one("X", "clGetProgramInfo")));
     // The callback's call is inside it.
     assert!(time(trace.one("X", "clGetProgramInfo")) > time(trace.one("B", "clBuildProgram")));
 }

@@ -84,7 +84,7 @@ fn start_timeline(file: &File) -> io::Result<()> {
 fn write_whole(journal: &Journal, path: &Path) -> io::Result<Summary> {
     let file = open(path)?;
     start_timeline(&file)?;
-    Ok(Timeline::new(file).finish(journal))
+    Ok(Timeline::new(file).finish(journal, None))
 }
 
 impl Session {
@@ -186,7 +186,7 @@ impl Session {
             Duty::None => self.take_up_writing(),
             Duty::Left => None,
         };
-        let summary = timeline.map(|timeline| timeline.finish(&self.journal));
+        let summary = timeline.map(|timeline| timeline.finish(&self.journal, Some(self.journal.now())));
         if is_last {
             _ = fs::remove_file(journal_of(&self.path));
         }

@@ -83,9 +83,12 @@ impl TraceFile {
         self.event('M', track, 0, what, format_args!(r#","args":{{"name":{}}}"#, Quoted(name)));
     }
 
-    /// Sets the one text that the file has beside its events.
-    pub fn close_with(&mut self, key: &str, text: &str) {
-        self.closing = format!("],\"otherData\":{{\"{key}\":{}}}}}\n", Quoted(text));
+    /// Sets when the trace ends, and the one text that the file has beside its events.
+    ///
+    /// Viewers draw a call that has not returned as far as the last event, so without this one it would have no width.
+    pub fn close_with(&mut self, end: u64, key: &str, text: &str) {
+        let last = format!(r#",{{"ph":"i","pid":0,"tid":0,"ts":{},"name":"trace ends"}}"#, Time(end));
+        self.closing = format!("{last}\n],\"otherData\":{{\"{key}\":{}}}}}\n", Quoted(text));
     }
 
     pub fn flush(&mut self) {

@@ -14,7 +14,11 @@ use crate::stages::trace::journal::Mapping;
 use crate::stages::trace::signature::Signature;
 use crate::sync::LazyLock;
 
-pub const OPENING: &str = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"ts\":0,\"name\":\"process_name\",\"args\":{\"name\":\"clshim\"}}\n";
+/// Perfetto refuses a file whose only event with a time is one that has not ended.
+pub const OPENING: &str = r#"{"displayTimeUnit":"ns","traceEvents":[
+{"ph":"M","pid":0,"tid":0,"ts":0,"name":"process_name","args":{"name":"clshim"}}
+,{"ph":"i","pid":0,"tid":0,"ts":0,"name":"trace begins"}
+"#;
 const MARKERS: usize = 64;
 const LINE: usize = 176;
 /// The opening and the markers. The file is never shorter, because other processes may have this much mapped.

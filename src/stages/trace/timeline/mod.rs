@@ -23,6 +23,9 @@ use crate::api::*;
 /// Queues are shown as threads, with ids above any that Linux gives.
 const FIRST_QUEUE_TRACK: u64 = 5_000_000;
 
+/// A trace whose end is not known is drawn longer by one part in this many.
+const UNKNOWN_END: u64 = 20;
+
 /// A call that has begun and not ended.
 struct Open {
     /// `None` for clshim's own work.
@@ -101,23 +104,22 @@ impl Timeline {
 
     /// Brings the file up to `time`, while the trace goes on.
     pub fn catch_up(&mut self, journal: &Journal, time: u64) {
-        let before = self.latest;
         let state = if journal::is_full(journal) {
             "The trace is full, and later calls are dropped"
         } else {
             "The last calls may be missing"
         };
         self.file.close_with(
+            time + time / UNKNOWN_END,
             "unfinished",
             &format!("{state}. `clshim trace --finish` adds the last from this file's journal."),
         );
         self.read(journal, Some(time));
-        if before == 0 || before != self.latest {
-            self.file.flush();
-        }
+        self.file.flush();
     }
 
-    pub fn finish(mut self, journal: &Journal) -> Summary {
+    /// `end` is not known of a trace that was left behind.
+    pub fn finish(mut self, journal: &Journal, end: Option<u64>) -> Summary {
         self.read(journal, None);
         (0..self.threads.len()).for_each(|stream| self.leave_unfinished(stream));
         let dropped = self.dropped + journal.header().unrecorded.load(Relaxed);
@@ -154,7 +156,8 @@ impl Timeline {
                 "{count} commands have no device times: they were not waited for, or the driver gave none."
             ));
         }
-        self.file.close_with("summary", &self.summary.to_string());
+        let end = end.unwrap_or(self.latest.saturating_add(self.latest / UNKNOWN_END));
+        self.file.close_with(end, "summary", &self.summary.to_string());
         self.file.flush();
         self.summary
     }
