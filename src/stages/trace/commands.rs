@@ -17,7 +17,8 @@ use crate::stages::teardown;
 use crate::sync::Mutex;
 
 /// For a program that seldom waits, times are also collected whenever a queue has a multiple of this many events.
-const BATCH: usize = 256;
+/// On NVIDIA's driver that costs more than collecting after a wait, so it is rare.
+const BATCH: usize = 4096;
 /// Commands that are enqueued behind this many get no times.
 const MOST_HELD: usize = 64 * 1024;
 
