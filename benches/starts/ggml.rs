@@ -25,7 +25,12 @@ fn case(operator: u32, width: usize, parameters: &[u32], sources: &[(Type, usize
         format!("{number} {width} {rows} 1 1 {bytes} {row} {all} {all} ")
     };
     let tensors: String = sources.iter().map(source).collect();
-    format!("{operator} 0 {width} 1 1 1 {} {}{} {tensors}-\n", parameters.len(), parameters.concat(), sources.len())
+    format!(
+        "{operator} 0 {width} 1 1 1 {} {}{} {tensors}-\n",
+        parameters.len(),
+        parameters.concat(),
+        sources.len()
+    )
 }
 
 /// What a small language model does for one token, by name and as cases.
@@ -36,11 +41,11 @@ fn operators() -> [(&'static str, String); 10] {
     [
         ("GET_ROWS", case(39, 256, &[], &[(F32, 256, 8), (I32, 1, 1)])),
         ("RMS_NORM", case(24, 256, &[1e-5_f32.to_bits()], &[row])),
-        ("MUL", case(7, 256, &[], &[row, row])),
+        ("MUL", case(6, 256, &[], &[row, row])),
         product(Q4_0),
         ("ROPE", case(45, 256, &rope, &[row, (I32, 1, 1)])),
         product(F16),
-        ("SOFT_MAX", case(43, 256, &[one, 0], &[row])),
+        ("SOFT_MAX", case(43, 16, &[one, 0], &[(F32, 16, 1)])),
         ("SWIGLU", case(98, 256, &[2, 0], &[row, row])),
         ("ADD", case(2, 256, &[], &[row, row])),
         product(Q6_K),
@@ -49,7 +54,9 @@ fn operators() -> [(&'static str, String); 10] {
 
 /// ggml starts on Intel's runtime only with clshim's help, so here the peer is clshim with its cache off.
 pub fn compare() {
-    println!("\nSeconds for ggml's test-backend-ops to start on Intel's runtime and check a model's operators");
+    println!(
+        "\nSeconds for ggml's test-backend-ops to start on Intel's runtime and check a model's operators"
+    );
     let (home, operators) = (Home::new(&intel(), &library()), operators());
     let cases = tempfile::NamedTempFile::new().unwrap();
     fs::write(&cases, operators.iter().map(|(_, case)| case.as_str()).collect::<String>()).unwrap();
@@ -68,7 +75,9 @@ pub fn compare() {
     };
     println!("{:28}{:>10.2}", "the first start", time(true, true));
     let mut peer = None;
-    for (name, ours, its_own) in [("its own cache", false, true), ("its own and clshim's", true, true), ("clshim's", true, false)] {
+    for (name, ours, its_own) in
+        [("its own cache", false, true), ("its own and clshim's", true, true), ("clshim's", true, false)]
+    {
         let times: Vec<_> = (0..SETTLING_STARTS + LATER_STARTS).map(|_| time(ours, its_own)).collect();
         let later = times[SETTLING_STARTS..].iter().copied().fold(f64::MAX, f64::min);
         println!("{name:28}{later:>10.2} {:>7.1}x", *peer.get_or_insert(later) / later);

@@ -39,7 +39,9 @@ impl Home {
 
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        command.envs(["HOME", "XDG_CACHE_HOME", "TMPDIR", "OCL_ICD_VENDORS"].map(|name| (name, self.folder.path())));
+        command.envs(
+            ["HOME", "XDG_CACHE_HOME", "TMPDIR", "OCL_ICD_VENDORS"].map(|name| (name, self.folder.path())),
+        );
         command.env_remove("OCL_ICD_FILENAMES").env_remove("CUDA_CACHE_PATH");
         command.env("CLSHIM_DRIVER", &self.driver).env("RUSTICL_ENABLE", "llvmpipe");
         if self.driver == intel() {

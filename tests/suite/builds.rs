@@ -274,7 +274,9 @@ fn a_twin_that_goes_first_is_invisible_too() {
 fn a_build_that_needs_no_repair_stays_asynchronous() {
     let sandbox = uncached(Deployment::Linked).driver(driver("fickle"));
     assert_eq!(sandbox.run("programs", &["callback", "global"]).succeeds().stdout, "on another thread\n");
-    sandbox.run("programs", &["callback", "constant"]).succeeds();
+    for space in ["constant", "local"] {
+        sandbox.run("programs", &["callback", space]).succeeds();
+    }
 }
 
 #[test]

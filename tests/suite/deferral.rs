@@ -30,7 +30,12 @@ fn an_unused_program_waits_until_a_start_has_needed_it() {
         assert_eq!(calls(&sandbox, ["clBuildProgram", "clCreateKernel"]), [2, 2]);
         assert_eq!(starts(&sandbox, ["use_first"]), [1]);
         assert_eq!(calls(&sandbox, ["clBuildProgram", "clCreateKernel"]), [1, 1]);
-        assert_eq!(starts(&sandbox, ["use_both", "use_first"]), [1, 0]);
+        // With no log to write, calls jump past the hooks that are on standby.
+        let sandbox = sandbox.unset("CLSHIM_LOG");
+        for (case, builds) in [("use_first", 1), ("use_both", 2), ("use_first", 2)] {
+            sandbox.run("deferred", &[case]).passes();
+            assert_eq!(calls(&sandbox, ["clBuildProgram"]), [builds]);
+        }
     }
 }
 
@@ -134,14 +139,25 @@ fn random_calls_get_the_same_answers_with_every_prediction_wrong() {
         // PoCL's programs are built from source when they are needed, and the other's are loaded.
         let sandbox = logged(if seed < 3 { route.driver(POCL) } else { route.driver(driver("adreno")) });
         let seed = seed.to_string();
-        sandbox.run("program_model", &[&seed]).succeeds();
+        let sandbox = sandbox.unset("CLSHIM_LOG");
+        let warm_up = |folder| {
+            Outcome::of(
+                sandbox.command(sandbox.program("program_model")).arg(&seed).env("CLSHIM_CACHE", folder),
+            )
+            .succeeds()
+        };
+        warm_up("quiet");
+        warm_up("logged");
         let run = |sandbox: &Sandbox| sandbox.run("program_model", &[&seed, "400"]).succeeds();
+        let sandbox = sandbox.env("CLSHIM_CACHE", "quiet");
+        let quiet = run(&sandbox);
+        let sandbox = sandbox.env("CLSHIM_CACHE", "logged").env("CLSHIM_LOG", "debug");
         let waiting = run(&sandbox);
         assert!(deferred(&waiting) >= 25 && waiting.stderr.contains("needed after all"), "{waiting}");
         let sandbox = sandbox.env("CLSHIM_DEFER", "off");
         let loaded = run(&sandbox);
         let plain = run(&sandbox.env("CLSHIM_CACHE", "off").env("CLSHIM_REPAIR", "off"));
-        for other in [&waiting, &loaded] {
+        for other in [&quiet, &waiting, &loaded] {
             other
                 .stdout
                 .lines()

@@ -92,7 +92,10 @@ impl<'a> Repairer<'a> {
     }
 
     fn expects_rejection(&mut self) -> bool {
-        if self.trials.is_none() || !repair::looks_suspect(self.source) {
+        // Analysis takes a small part of a compiler's time, and of its memory up to this size.
+        const ALWAYS_ANALYSED: usize = 1 << 20;
+        if self.trials.is_none() || self.source.len() > ALWAYS_ANALYSED && !repair::looks_suspect(self.source)
+        {
             return false;
         }
         match self.with_request(|request| repair::repair(self.source, request)) {
