@@ -202,3 +202,17 @@ impl Writer<'_> {
         let _ = writeln!(self.text, "{}{directive}", if is_at_start { "" } else { "\n" });
     }
 }
+
+/// A guarded text, less the tests of the compiler's and the options' macros that it begins with.
+pub fn without_opening_guards(mut text: &[u8]) -> &[u8] {
+    loop {
+        match text.splitn(5, |&byte| byte == b'\n').collect::<Vec<_>>()[..] {
+            [test, error, _, b"#endif", rest]
+                if test.starts_with(b"#if") && error.starts_with(b"#error clshim_") =>
+            {
+                text = rest
+            }
+            _ => return text,
+        }
+    }
+}

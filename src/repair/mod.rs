@@ -34,6 +34,7 @@ mod token;
 mod tree;
 mod trials;
 
+pub use guards::without_opening_guards;
 pub use helpers::may_pass_pointers_to_helpers;
 pub use options::{BuildOption, joined_options, option_values, split_options};
 pub use outcome::{Declined, Edit, Limit, Location, Repair};

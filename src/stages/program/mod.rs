@@ -42,6 +42,7 @@ mod kernel_record;
 mod record;
 mod registry;
 mod relay;
+mod several_devices;
 mod strategy;
 
 // The entry points.

@@ -10,6 +10,7 @@ use super::job::Job;
 use super::outcome;
 use super::recipe::{Input, Recipe, build_source};
 use super::record::{Built, Record};
+use super::several_devices;
 use super::source::Source;
 use super::twin::{Origin, Plan, Twin};
 use crate::api::*;
@@ -63,9 +64,9 @@ pub fn decide(record: &Record, job: &Job, calls_back: bool) -> Decision {
             of_source(record, source, job, calls_back, !may_be_building)
         }
         Some(Input::Source(source)) => match on_what_there_is() {
-            Plan::Pass(Some(twin)) if !suits(&twin, &built, source, job) => {
-                Plan::Done(CL_INVALID_OPERATION, None)
-            }
+            Plan::Pass(Some(twin)) => guarded(|| several_devices::twin_for(record, twin, source, job))
+                .flatten()
+                .map_or(Plan::Done(CL_INVALID_OPERATION, None), |twin| Plan::Pass(Some(twin))),
             plan => plan,
         }
         .into(),
@@ -85,24 +86,6 @@ pub fn decide(record: &Record, job: &Job, calls_back: bool) -> Decision {
         }
     }
     decision
-}
-
-/// Whether a twin that was made for other devices has the text that this build would get. A repair may have written
-/// out a macro or a header that other options change.
-fn suits(twin: &Twin, built: &Built, source: &Arc<Source>, job: &Job) -> bool {
-    let has_same_options =
-        built.devices.iter().all(|(_, options)| options.as_deref() == Some(job.options.asked()));
-    let text = |twin: &Twin| info::bytes(twin.program.query(CL_PROGRAM_SOURCE)).ok();
-    let afresh = || {
-        text(
-            build_source(&twin.program.site.with_source(&source.text).ok()?, source, job, false)
-                .twin()
-                .as_ref()?,
-        )
-    };
-    has_same_options
-        || !twin.log_lines().contains("repaired")
-        || afresh().is_some_and(|new| Some(new) == text(twin))
 }
 
 /// `None` if the build is left out of the cache.
