@@ -18,7 +18,7 @@ macro_rules! named {
 /// The driver's own libraries, with their build ids, are those that starting it has loaded.
 pub fn libraries(now: &[Loaded], before: &[Loaded], say: Say) {
     /// Enough for a maker's set, without all of a desktop's dependencies.
-    const MOST: usize = 12;
+    const MOST: usize = 20;
     let new: Vec<_> = now.iter().filter(|new| before.iter().all(|old| old.path != new.path)).collect();
     for library in new.iter().take(MOST) {
         let id: String = library.build_id.iter().map(|byte| format!("{byte:02x}")).collect();

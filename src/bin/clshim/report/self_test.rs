@@ -80,7 +80,7 @@ impl Test {
     }
 }
 
-/// Needs no compiler, so it tells a driver that cannot build from one that can do nothing.
+/// Builds no kernel, so it tells a driver that cannot build from one that can do nothing.
 fn copy_and_map(&Session { cl, context, queue, .. }: &Session) -> Result<(), String> {
     let sent: [u32; ITEMS] = std::array::from_fn(|index| !(index as u32));
     let (size, no_waits, no_event) = (size_of_val(&sent), ptr::null(), ptr::null_mut());
