@@ -39,6 +39,7 @@ pub struct Dialect {
     pub has_double_literals: bool,
     pub repair_unqualified: bool,
     pub will_be_linked: bool,
+    pub host_gives_addresses: bool,
 }
 
 /// The macros that exist before line 1.
@@ -79,7 +80,7 @@ impl Dialect {
             }
             prelude.extend(macro_directive(operand, letter == b'D'));
         }
-        let Request { repair_unqualified, will_be_linked, .. } = *request;
+        let Request { repair_unqualified, will_be_linked, host_gives_addresses, .. } = *request;
         let has_generic = promises_generic && !facts.lacks_generic_anyway;
         let has_double = on_device("cl_khr_fp64").is_some();
         let has_double_literals =
@@ -98,6 +99,7 @@ impl Dialect {
             has_double_literals,
             repair_unqualified,
             will_be_linked,
+            host_gives_addresses,
         };
         Ok((dialect, Predefined { prelude, believed }))
     }

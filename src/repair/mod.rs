@@ -41,11 +41,12 @@ pub use outcome::{Declined, Edit, Limit, Location, Repair};
 pub use passes::needs_look_before_clspv;
 pub use rejection::{Reach, Rejection};
 pub use request::{FindFile, Header, Request};
+pub use rules::ADDRESS_PARAMETER;
 pub use scan::looks_suspect;
 pub use trials::{Trial, Trials};
 
 /// Changes whenever the same request could give another result. It belongs in cache keys.
-pub const RULES_VERSION: u32 = 3;
+pub const RULES_VERSION: u32 = 4;
 
 /// The edits that `source` is certain to need if the compiler's macros are as the request says.
 pub fn repair(source: &[u8], request: &Request) -> Result<Option<Repair>, Declined> {

@@ -31,4 +31,6 @@ pub struct Request<'a> {
     pub repair_unqualified: bool,
     /// Set for `clCompileProgram`: other programs may call this one's functions, so they keep their types.
     pub will_be_linked: bool,
+    /// Whether a kernel may get parameters named after [`ADDRESS_PARAMETER`](super::ADDRESS_PARAMETER).
+    pub host_gives_addresses: bool,
 }

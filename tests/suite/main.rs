@@ -32,6 +32,7 @@ mod opening;
 mod overrides;
 mod own_api;
 mod phone;
+mod pointers;
 mod presentation;
 mod profiles;
 mod report;

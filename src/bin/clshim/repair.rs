@@ -114,6 +114,8 @@ fn repair_with_includes(args: &Args, source: &[u8]) -> Result<Option<Repair>> {
         find_file: Some(&|name, includer| folders.find(name, includer.or(args.file.to_str()))),
         language_versions: &[100, 110, 120, 300],
         for_clspv: !args.explicit_only,
+        // A file that is written out must work without the library.
+        host_gives_addresses: args.output.is_none(),
         repair_unqualified: !args.explicit_only,
         ..Request::default()
     };

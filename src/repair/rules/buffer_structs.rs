@@ -196,16 +196,16 @@ fn copy(tree: &Tree, edits: &mut Edits, access: &Access, [base, at, copy]: &[Str
 }
 
 /// A number or a vector in a struct.
-struct Part {
+pub struct Part {
     /// Such as `.a.b[1]`.
-    path: String,
-    ty: Type,
-    offset: u32,
+    pub path: String,
+    pub ty: Type,
+    pub offset: u32,
     size: u32,
 }
 
 /// `None` if there are too many, or if the struct has a union, a nameless member or one that cannot be assigned.
-fn parts(tree: &Tree, ty: Type) -> Option<Vec<Part>> {
+pub fn parts(tree: &Tree, ty: Type) -> Option<Vec<Part>> {
     let (mut found, mut waiting, mut room) = (Vec::new(), vec![(String::new(), ty, 0)], MAX_PARTS);
     while let Some((path, ty, offset)) = waiting.pop() {
         match ty {

@@ -3,12 +3,15 @@
 mod access_qualifiers;
 mod address_spaces;
 mod ambiguous_calls;
+mod branches;
 mod buffer_structs;
 mod compilers;
 mod edits;
 mod float_vectors;
 mod half_vectors;
 mod local_variables;
+mod merged_loads;
+mod pointers;
 mod program_constants;
 mod vector_math;
 
@@ -16,6 +19,7 @@ use super::outcome::Stop;
 use super::tree::Tree;
 pub use compilers::{COMPILER_RULES, Case, CompilerRule};
 pub use edits::Edits;
+pub use pointers::ADDRESS_PARAMETER;
 
 pub struct Rule {
     pub when: When,
@@ -49,6 +53,10 @@ pub const RULES: &[Rule] = &[
     Rule { when: When::Invalid, run: address_spaces::run },
     Rule { when: When::BeforeClspv { scan: vector_math::scan }, run: vector_math::run },
     Rule { when: When::BeforeClspv { scan: half_vectors::scan }, run: half_vectors::run },
+    Rule { when: When::BeforeClspv { scan: pointers::scan }, run: pointers::run },
+    Rule { when: When::AfterCrash, run: pointers::run_everywhere },
     Rule { when: When::BeforeClspv { scan: buffer_structs::scan }, run: buffer_structs::run },
     Rule { when: When::AfterCrash, run: buffer_structs::run_everywhere },
+    Rule { when: When::BeforeClspv { scan: merged_loads::scan }, run: merged_loads::run },
+    Rule { when: When::AfterCrash, run: merged_loads::run_everywhere },
 ];

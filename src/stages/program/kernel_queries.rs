@@ -33,6 +33,9 @@ hook!(clGetKernelInfo, |chain, kernel, name, size, value, size_ret| {
     let stand_in = record.as_ref().and_then(|record| record.stand_in.as_ref());
     Ok(match (name, &record, stand_in) {
         (CL_KERNEL_PROGRAM, Some(record), _) => reply.value(record.program.original.handle),
+        (CL_KERNEL_NUM_ARGS, Some(record), _) if let Some(addresses) = &record.addresses => {
+            reply.value(addresses.own_arguments)
+        }
         (CL_KERNEL_CONTEXT, Some(record), Some(_)) => reply.value(record.program.site().context.handle),
         (CL_KERNEL_FUNCTION_NAME, _, Some(stand_in)) => reply.text(&stand_in.name),
         (CL_KERNEL_REFERENCE_COUNT, _, Some(stand_in)) => {
@@ -52,6 +55,13 @@ hook!(clGetKernelInfo, |chain, kernel, name, size, value, size_ret| {
 
 hook!(clGetKernelArgInfo, |chain, kernel, index, name, size, value, size_ret| {
     let record = registry::kernel(kernel);
+    if record
+        .as_ref()
+        .and_then(|record| record.addresses.as_ref())
+        .is_some_and(|it| index >= it.own_arguments)
+    {
+        return Err(CL_INVALID_ARG_INDEX);
+    }
     let described = recorded(&record).filter(|answers| answers.get(CL_KERNEL_ARG_NAME, 0).is_some());
     if let Some(answer) =
         described.filter(|_| answers::is_about_argument(name)).and_then(|all| all.get(name, index))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::buffer_addresses::BufferAddresses;
 use super::deferred_kernel::DeferredKernel;
 use super::guard::guarded;
 use super::history::History;
@@ -18,6 +19,8 @@ pub struct KernelRecord {
     pub stand_in: Option<Arc<DeferredKernel>>,
     /// What a kernel of this name from the real build said of itself.
     pub answers: Option<Arc<KernelAnswers>>,
+    /// `None` unless a repair has given it parameters that the application does not know.
+    pub addresses: Option<BufferAddresses>,
     history: Option<Arc<History>>,
     launch_watch: Mutex<Option<Awake>>,
     pub program: Arc<Record>,
@@ -28,6 +31,7 @@ impl KernelRecord {
         program: &Arc<Record>,
         answers: Option<Arc<KernelAnswers>>,
         stand_in: Option<DeferredKernel>,
+        addresses: Option<BufferAddresses>,
     ) -> Self {
         let stand_in = stand_in.map(Arc::new);
         let history = {
@@ -44,7 +48,7 @@ impl KernelRecord {
             .zip(answers.as_ref())
             .is_some_and(|(history, answers)| history.awaits_launch(&answers.name));
         let launch_watch = Mutex::new(awaits_launch.then(|| watch::LAUNCHES.wake()));
-        Self { stand_in, answers, history, launch_watch, program: program.clone() }
+        Self { stand_in, answers, addresses, history, launch_watch, program: program.clone() }
     }
 
     /// Notes that the application is using the kernel, and gives the handle for the driver.

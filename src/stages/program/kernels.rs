@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::slice;
 use std::sync::Arc;
 
+use super::buffer_addresses::BufferAddresses;
 use super::deferred_kernel::DeferredKernel;
 use super::guard::guarded;
 use super::kernel_record::KernelRecord;
@@ -24,7 +25,9 @@ fn follow(record: &Arc<Record>, built: &Built, kernel: Made, name: Option<&[u8]>
         let origin = built.twin.as_ref().map(|twin| &twin.origin);
         guarded(|| history.kernel_made(record.serving(&built.twin), origin, kernel, name))?
     });
-    registry::add_kernel(kernel.handle, KernelRecord::new(record, answers, None).into());
+    let asked = || BufferAddresses::of_kernel(record.site(), kernel);
+    let addresses = answers.as_deref().map_or_else(asked, BufferAddresses::of_answers);
+    registry::add_kernel(kernel.handle, KernelRecord::new(record, answers, None, addresses).into());
 }
 
 /// Stand-ins for kernels that earlier starts have made, if the program is deferred. It is all of them or none.
@@ -40,9 +43,12 @@ fn stand_ins(record: &Arc<Record>, names: &[&[u8]]) -> Option<Vec<Kernel>> {
             DeferredKernel::new(record.site().chain, name.into())?,
         ))
     };
-    let hand_out = |(answers, stand_in): (_, DeferredKernel)| {
-        let handle = stand_in.handle();
-        registry::add_kernel(handle, KernelRecord::new(record, Some(answers), Some(stand_in)).into());
+    let hand_out = |(answers, stand_in): (Arc<KernelAnswers>, DeferredKernel)| {
+        let (handle, addresses) = (stand_in.handle(), BufferAddresses::of_answers(&answers));
+        registry::add_kernel(
+            handle,
+            KernelRecord::new(record, Some(answers), Some(stand_in), addresses).into(),
+        );
         handle
     };
     Some(names.iter().map(prepare).collect::<Option<Vec<_>>>()?.into_iter().map(hand_out).collect())
@@ -123,7 +129,9 @@ fn follow_all(record: &Arc<Record>, made: Vec<Made>, known_order: Option<Vec<Nam
 hook!(clCloneKernel, |chain, source_kernel, error| {
     let clone = (chain.below(Stage::Program).clCloneKernel)(registry::use_kernel(source_kernel)?, error);
     if let Some(source) = registry::kernel(source_kernel).filter(|_| !clone.is_null()) {
-        registry::add_kernel(clone, KernelRecord::new(&source.program, source.answers.clone(), None).into());
+        let record =
+            KernelRecord::new(&source.program, source.answers.clone(), None, source.addresses.clone());
+        registry::add_kernel(clone, record.into());
     }
     Ok(clone)
 });

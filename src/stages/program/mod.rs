@@ -37,6 +37,7 @@ mod identity;
 mod witnesses;
 
 // The application's objects.
+mod buffer_addresses;
 mod deferred_kernel;
 mod kernel_record;
 mod record;
@@ -46,6 +47,7 @@ mod several_devices;
 mod strategy;
 
 // The entry points.
+mod arguments;
 mod builds;
 mod kernel_queries;
 mod kernels;
@@ -88,5 +90,6 @@ pub fn install(table: &mut Table, platform: &DriverPlatform) {
         kernels: clCreateKernel, clCreateKernelsInProgram, clCloneKernel, clRetainKernel, clReleaseKernel;
         kernel_queries: clGetKernelInfo, clGetKernelArgInfo, clGetKernelWorkGroupInfo, clGetMutableCommandInfoKHR;
     }
+    arguments::install(table);
     uses::install(table, &below);
 }

@@ -26,6 +26,7 @@ struct KernelState {
     /// The handle for the driver, or 0 until the kernel has been used.
     for_driver: AtomicUsize,
     is_launched: AtomicBool,
+    needs_addresses: AtomicBool,
 }
 
 /// A driver may number each kind of object apart. Two drivers' handles never meet here unless they are addresses.
@@ -40,6 +41,12 @@ pub fn kernel(handle: Kernel) -> Option<Arc<KernelRecord>> {
     KERNELS.find(handle.0)?.record.lock().clone()
 }
 
+/// Takes no lock for the other kernels.
+#[inline(always)]
+pub fn kernel_with_addresses(handle: Kernel) -> Option<Arc<KernelRecord>> {
+    KERNELS.find(handle.0).filter(|state| state.needs_addresses.load(Relaxed))?.record.lock().clone()
+}
+
 pub fn add_program(record: Arc<Record>) {
     let state = PROGRAMS.enter(record.original.handle.0);
     state.references.store(1, Relaxed);
@@ -52,6 +59,7 @@ pub fn add_kernel(handle: Kernel, record: Arc<KernelRecord>) {
     let state = KERNELS.enter(handle.0);
     state.for_driver.store(0, Relaxed);
     state.is_launched.store(false, Relaxed);
+    state.needs_addresses.store(record.addresses.is_some(), Relaxed);
     let _stale = state.record.lock().replace(record);
 }
 

@@ -147,6 +147,7 @@ impl<'a> Repairer<'a> {
             find_file: Some(&find_file),
             repair_unqualified: options.for_clspv || options.settings.repair == Policy::All,
             will_be_linked: self.job.headers.is_some(),
+            host_gives_addresses: self.job.headers.is_none(),
         })
     }
 
