@@ -38,8 +38,8 @@ pub struct BufferAddresses {
 impl BufferAddresses {
     pub fn of_kernel(site: &Site, kernel: Object<{ Kernel::KIND }>) -> Option<Self> {
         (kernel.table.has(Entry::clGetKernelArgInfo) && is_clspv(site.chain.platform)).then_some(())?;
-        // SAFETY: the kernel is alive.
         let name = |index| {
+            // SAFETY: the kernel is alive.
             info::bytes(|room, value, size| unsafe {
                 (kernel.table.clGetKernelArgInfo)(kernel.handle, index, CL_KERNEL_ARG_NAME, room, value, size)
             })

@@ -75,6 +75,13 @@ fn a_helper_is_inlined_only_to_follow_a_troublesome_pointer() {
 }
 
 #[test]
+fn a_stepped_pointer_beside_a_troublesome_one_is_lowered_too() {
+    let after =
+        body(super::run, "global int *p = a, *q = b; while (i--) { (s++)->n = *p + *q; p += c; }").unwrap();
+    assert!(after.contains("uint2p=") && after.contains("globalint*q=b"), "{after}");
+}
+
+#[test]
 fn an_address_with_a_side_effect_is_evaluated_once() {
     let after = body(super::run, "global int *p = c ? a : b; p[i++] += get_local_id(0);").unwrap();
     assert_eq!(["i++", "get_local_id", "+=lowered_value"].map(|text| after.matches(text).count()), [1, 1, 2]);

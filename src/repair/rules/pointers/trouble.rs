@@ -19,6 +19,7 @@ const REINTERPRETED: &str = "Clspv misplaces the members of a struct that is rea
 const IN_ARRAY: &str = "Clspv cannot follow a pointer that is kept in an array";
 const AS_INTEGER: &str = "Clspv cannot work out the address of this pointer";
 const COMPARED: &str = "Clspv cannot tell whether two arguments are one buffer";
+const BESIDE: &str = "Clspv may never finish with this stepped pointer beside one that is rewritten";
 const AFTER_CRASH: &str = "Clspv has crashed on this program, perhaps over this pointer";
 
 pub struct Plan {
@@ -54,8 +55,12 @@ impl Plan {
                 found.extend(points.map(|point| (point, COMPARED)));
             }
         }
-        found.extend(known_shapes(tree, function, &graph, &uses, &scopes));
+        let (shapes, varying) = known_shapes(tree, function, &graph, &uses, &scopes);
+        found.extend(shapes);
         found.extend(reinterpreted_structs(tree, &graph).map(|web| (web, REINTERPRETED)));
+        if found.iter().any(|&(point, _)| !graph.is_spoiled(point)) {
+            found.extend(varying.into_iter().map(|web| (web, BESIDE)));
+        }
         if is_everywhere {
             found.extend(graph.variables.values().map(|&point| (point, AFTER_CRASH)));
         }
@@ -206,13 +211,14 @@ fn spoil_hidden_roots(
     }
 }
 
+/// Also gives the webs with a variable that changes in a branch or a loop.
 fn known_shapes(
     tree: &Tree,
     function: &Function,
     graph: &Graph,
     uses: &Uses,
     scopes: &FxHashMap<DeclarationId, Span>,
-) -> Vec<(PointId, &'static str)> {
+) -> (Vec<(PointId, &'static str)>, FxHashSet<PointId>) {
     let (branches, body) = (Branches::new(tree, function), tree[function.declarator].body);
     let mixed = mixed_roots(tree, graph, uses);
     // Whether a change to a variable happens exactly once, so that the optimiser is left with no choice of values.
@@ -260,7 +266,7 @@ fn known_shapes(
         }
     }
     found.extend(varying.intersection(&measured).map(|&web| (web, AS_INTEGER)));
-    found
+    (found, varying)
 }
 
 fn pointee(tree: &Tree, pointer: Type) -> Option<Type> {
