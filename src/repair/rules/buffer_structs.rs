@@ -73,10 +73,10 @@ struct Access {
 /// Inner ones first.
 fn accesses(tree: &Tree) -> Vec<Access> {
     // A __constant pointer may lead to a table in the program, which Clspv cannot read as another type.
-    let has_tables = tree.nodes.declarators.iter().any(|(id, declarator)| {
-        matches!(tree.without_arrays(declarator.ty), Type::Record(_))
-            && tree.place(id).space == Space::Constant
-    });
+    let has_tables =
+        tree.nodes.declarators.iter().any(|(id, declarator)| {
+            is_struct(tree, declarator.ty) && tree.place(id).space == Space::Constant
+        });
     let is_buffer = |space| space == Space::Global || space == Space::Constant && !has_tables;
     let starts = tree.nodes.exprs.iter().filter_map(|(id, expr)| {
         let (pointer, index) = match expr.kind {
@@ -126,8 +126,7 @@ impl Access {
     fn enter(&mut self, tree: &Tree, record: RecordId, expr: ExprId) -> Option<()> {
         let ExprKind::Member { member, .. } = tree[expr].kind else { return None };
         let offset = tree.offset(record, member?)?;
-        self.enters_first_struct |=
-            offset == 0 && matches!(tree.without_arrays(tree[expr].ty), Type::Record(_));
+        self.enters_first_struct |= offset == 0 && is_struct(tree, tree[expr].ty);
         self.offset = self.offset.checked_add(offset)?;
         Some(())
     }
@@ -151,6 +150,11 @@ impl Access {
         let constness = if tree[self.whole].place?.is_const { "const" } else { "" };
         Some(format!("({} {constness} {} *)", self.space.keyword(), tree.spell(ty, "")?))
     }
+}
+
+/// An array of structs counts too.
+fn is_struct(tree: &Tree, ty: Type) -> bool {
+    matches!(tree.without_arrays(ty), Type::Record(_))
 }
 
 fn has_compound_member(tree: &Tree, record: RecordId) -> bool {
@@ -220,6 +224,10 @@ pub fn parts(tree: &Tree, ty: Type) -> Option<Vec<Part>> {
                 );
             }
             Type::Record(record) if !tree[record].is_union => {
+                // Filling such a copy would bring the second fault on in private memory.
+                if is_struct(tree, tree[*tree[record].members.first()?].ty) {
+                    return None;
+                }
                 room = room.checked_sub(tree[record].members.len())?;
                 for &member in tree[record].members.iter().rev() {
                     let name = tree[member].name.filter(|_| !tree[member].qualifiers.is_const)?;
@@ -250,9 +258,10 @@ mod tests {
     }
 
     #[test]
-    fn shapes_that_clspv_gets_right_stay() {
+    fn other_shapes_stay() {
         for statements in [
             "P x = p[i];",
+            "N x = n[i];",
             "q[i].q[2] = q->d;",
             "n[i].s[1] = 0;",
             "l[i].p.a = 0; N x = *l;",
@@ -272,7 +281,7 @@ mod tests {
 
     #[test]
     fn a_whole_read_evaluates_its_operands_once() {
-        let after = body("N x = (n++)[i++];").unwrap();
-        assert!(after.matches("++").count() == 2 && after.contains("struct_copy.s[1]="), "{after}");
+        let after = body("Q x = (q++)[i++];").unwrap();
+        assert!(after.matches("++").count() == 2 && after.contains("struct_copy.q[5]="), "{after}");
     }
 }
