@@ -60,12 +60,11 @@ pub fn compare() {
     let (home, operators) = (Home::new(&intel(), &library()), operators());
     let cases = tempfile::NamedTempFile::new().unwrap();
     fs::write(&cases, operators.iter().map(|(_, case)| case.as_str()).collect::<String>()).unwrap();
-    let time = |ours: bool, its_own: bool| {
+    let time = |ours: bool| {
         let mut command = home.command(&downloads().join("ggml/test-backend-ops"));
         command.args(["-b", "GPUOpenCL", "--test-file"]).arg(cases.path());
         command.env("CLSHIM_DEVICE_NAME", "Intel CPU").env("CLSHIM_DROP_OPTIONS", "-cl-fast-relaxed-math");
         command.envs((!ours).then_some(("CLSHIM_CACHE", "off")));
-        command.envs((!its_own).then_some(("GGML_OPENCL_KERNEL_CACHE_DIR", "0")));
         let start = Instant::now();
         let printed = output(&mut command);
         let time = start.elapsed().as_secs_f64();
@@ -73,12 +72,10 @@ pub fn compare() {
         assert!(operators.iter().all(|(name, _)| printed.contains(&format!(" {name}("))), "{printed}");
         time
     };
-    println!("{:28}{:>10.2}", "the first start", time(true, true));
+    println!("{:28}{:>10.2}", "the first start", time(true));
     let mut peer = None;
-    for (name, ours, its_own) in
-        [("its own cache", false, true), ("its own and clshim's", true, true), ("clshim's", true, false)]
-    {
-        let times: Vec<_> = (0..SETTLING_STARTS + LATER_STARTS).map(|_| time(ours, its_own)).collect();
+    for (name, ours) in [("its own cache", false), ("its own and clshim's", true)] {
+        let times: Vec<_> = (0..SETTLING_STARTS + LATER_STARTS).map(|_| time(ours)).collect();
         let later = times[SETTLING_STARTS..].iter().copied().fold(f64::MAX, f64::min);
         println!("{name:28}{later:>10.2} {:>7.1}x", *peer.get_or_insert(later) / later);
     }

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 pub(super) fn user() -> u32 {
     // SAFETY: it takes nothing and cannot fail.
@@ -44,6 +45,15 @@ pub fn stamp(path: &Path) -> Vec<u8> {
     [&file.len().to_le_bytes(), times.as_flattened()].concat()
 }
 
+/// Whether a file looks installed, and not made for one run: nothing has written or moved it in the last hour.
+pub fn is_settled(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| is_an_hour_after(file.ctime(), SystemTime::now()))
+}
+
+fn is_an_hour_after(changed: i64, now: SystemTime) -> bool {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(changed.unsigned_abs()) + Duration::from_hours(1) < now
+}
+
 /// A file that nobody else is working on. The lock ends with its process, and nobody ever waits for it.
 pub(super) struct Locked(File);
 
@@ -77,5 +87,19 @@ impl Drop for Locked {
     fn drop(&mut self) {
         // SAFETY: the descriptor is open. Closing it is not enough if a child has been forked meanwhile.
         unsafe { libc::flock(self.0.as_raw_fd(), libc::LOCK_UN) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_settles_an_hour_after_its_last_change_whatever_its_time_says() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        assert!(!is_settled(file.path()));
+        let changed = file.as_file().metadata().unwrap().ctime();
+        assert!(is_an_hour_after(changed, SystemTime::now() + Duration::from_mins(61)));
     }
 }

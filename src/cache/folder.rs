@@ -86,8 +86,13 @@ impl Folder {
         super::files::open(&path, fs::File::options().write(true).create(true).truncate(true)).map(drop)
     }
 
+    /// A mark that is found counts as used, so that it outlasts the entries that it is about.
     pub fn has_mark(&self, name: Digest) -> bool {
-        self.path.join(format!("{name}.{MARK}")).exists()
+        let is_there = self.path.join(format!("{name}.{MARK}")).exists();
+        if is_there {
+            _ = self.mark(name);
+        }
+        is_there
     }
 
     /// Our files, the most recently used first. Any of the first format are removed on the way.

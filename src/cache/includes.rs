@@ -51,16 +51,20 @@ pub fn included_files(
     let given: Vec<_> = headers.iter().map(|(_, text)| &text[..]).chain([source]).collect();
     given.iter().try_for_each(|text| search.follow(directives::includes(text)?, None))?;
     // Each file that a macro leads to may have more such lines, and more definitions.
-    let mut settled = 0;
+    let (mut settled, mut clear) = (0, Ok(()));
     while !search.computed.is_empty() && settled != search.found.len() + search.computed.len() {
         settled = search.found.len() + search.computed.len();
         let texts = given.iter().copied().chain(search.found.values().map(Vec::as_slice));
         let definitions = texts.map(directives::definitions).collect::<Result<Vec<_>, _>>()?.concat();
+        clear = Ok(());
         for (line, beside) in search.computed.clone() {
-            search.follow(expansions(&line, &definitions, &flags)?, beside)?;
+            match expansions(&line, &definitions, &flags) {
+                Ok(includes) => search.follow(includes, beside)?,
+                Err(doubt) => clear = Err(doubt),
+            }
         }
     }
-    Ok(search.found.into_iter().collect())
+    clear.map(|()| search.found.into_iter().collect())
 }
 
 fn is_plain(flag: &Flag) -> bool {

@@ -13,7 +13,7 @@ pub mod variables;
 pub use deaths::{Attempt, Risk};
 pub use entry::{Build, Entry, Fact, KernelAnswers, Name, Witness};
 pub use entry_file::{EntryFile, Summary};
-pub use files::{is_private, stamp};
+pub use files::{is_private, is_settled, stamp};
 pub use folder::{Folder, SIZE_LIMIT, Stored};
 pub use key::{Digest, Key};
 

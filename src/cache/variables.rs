@@ -1,6 +1,6 @@
 //! The environment variables through which drivers' compilers are steered.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -66,7 +66,7 @@ impl Variables {
             Ok(Digest::of(&(&states, now)))
         };
         let options = states.iter().flatten().filter(|(name, _)| has_any(name, WITH_OPTIONS));
-        let options = options.map(|(_, value)| value.clone()).collect();
+        let options = Vec::from_iter(options.map(|(_, value)| value.clone()).collect::<BTreeSet<_>>());
         Self { all, states, digest, options }
     }
 

@@ -57,6 +57,26 @@ static void record_commands(void) {
     EQUAL(out[ITEMS - 1], 2);
 }
 
+static void count_references(void) { CHECK(INFO(cl_uint, clGetProgramInfo, programs[0], CL_PROGRAM_REFERENCE_COUNT)); }
+static void ask_for_binaries(void) { CHECK(INFO(size_t, clGetProgramInfo, programs[0], CL_PROGRAM_BINARY_SIZES)); }
+static void set_a_variable(void) { setenv("CUDA_VISIBLE_DEVICES", "0", 1), use_both(); }
+static void open_plugin(void) { CHECK(dlopen(getenv("TEST_PLUGIN"), RTLD_NOW)); }
+static void *open_plugin_on_thread(void *unused) { return open_plugin(), unused; }
+static void use_second_argument(void) { SET_ARG(kernels[1], 0, (cl_mem){NULL}); }
+
+static void use_in_a_constructor(void) {
+    char address[32];
+    sprintf(address, "%p", (void *)use_second_argument);
+    setenv("TEST_AT_LOAD", address, 1);
+    pthread_t thread;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 20);
+    OK(pthread_create(&thread, &small, open_plugin_on_thread, NULL));
+    pthread_join(thread, NULL);
+    use_both();
+}
+
 static void look_up(void) {
     puts(clGetExtensionFunctionAddressForPlatform(s.platform, "clUnheardOfFICKLE") ? "found" : "withheld");
 }
@@ -71,6 +91,7 @@ int main(int argc, char **argv) {
         programs[i] = build_program(s, source, i ? "-DN=2" : "-DN=1");
         kernels[i] = NEW(clCreateKernel, programs[i], "run");
     }
-    RUN_CASE(CASE(use_first), CASE(use_both), CASE(race_on_small_stacks), CASE(fail_late), CASE(record_commands), CASE(look_up));
+    RUN_CASE(CASE(use_first), CASE(use_both), CASE(race_on_small_stacks), CASE(fail_late), CASE(record_commands), CASE(look_up),
+             CASE(count_references), CASE(ask_for_binaries), CASE(set_a_variable), CASE(open_plugin), CASE(use_in_a_constructor));
     for (int i = 0; i < 2; i++) OK(clReleaseProgram(programs[i])), OK(clReleaseKernel(kernels[i]));
 }

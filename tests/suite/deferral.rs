@@ -112,15 +112,39 @@ fn nothing_is_deferred_where_a_kernel_could_go_around_us() {
 }
 
 #[test]
-fn a_program_waits_only_while_its_headers_stay_in_place() {
+fn a_program_whose_header_may_be_temporary_does_not_wait() {
     let sandbox = on("adreno");
     let header = sandbox.path("header.h");
-    let sandbox = sandbox.env("TEST_PREAMBLE", format!("#include {header:?}"));
-    for _ in 0..2 {
-        fs::write(&header, "// The same text.\n").unwrap();
-        assert_eq!(starts(&sandbox, ["use_first"; 2]), [0, 1]);
+    fs::write(&header, "// Just written.\n").unwrap();
+    assert_eq!(
+        starts(&sandbox.env("TEST_PREAMBLE", format!("#include {header:?}")), ["use_first"; 2]),
+        [0, 0]
+    );
+}
+
+#[test]
+fn a_question_that_only_the_driver_can_answer_counts_as_a_use() {
+    for case in ["count_references", "ask_for_binaries"] {
+        assert_eq!(starts(&on("adreno"), [case; 2]), [0, 1]);
     }
-    assert_eq!(starts(&sandbox.env("TEST_PREAMBLE", "#include \"header.h\""), ["use_first"; 2]), [0, 0]);
+}
+
+#[test]
+fn a_late_build_survives_a_variable_that_is_no_compilers_option() {
+    let sandbox = on("adreno").unset("ADRENO_PLATFORM_NAME").env("POCL_EXTRA_BUILD_FLAGS", "-DEXTRA");
+    assert_eq!(starts(&sandbox, ["use_first", "set_a_variable"]), [0, 1]);
+}
+
+#[test]
+fn a_late_build_works_while_the_linker_is_locked() {
+    let sandbox = on("adreno").env("TEST_PLUGIN", test_support::shared_object("calls_back_at_load"));
+    assert_eq!(starts(&sandbox, ["use_first", "use_in_a_constructor"]), [0, 1]);
+}
+
+#[test]
+fn a_loader_that_is_opened_after_the_builds_stops_later_starts_from_deferring() {
+    let sandbox = on("adreno").env("TEST_PLUGIN", ocl_icd());
+    assert_eq!(starts(&sandbox, ["open_plugin", "use_first"]), [0, 0]);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use super::guard::guarded;
 use super::{identity, libraries};
 use crate::cache::Digest;
 use crate::cache::variables::Variables;
@@ -67,14 +68,34 @@ impl Drop for Permit {
 pub fn admits_unknown_function(chain: &Chain) -> bool {
     HAS_UNKNOWN_FUNCTION.store(true, SeqCst);
     let is_safe = STAND_INS.load(SeqCst) == 0;
-    if HAS_HISTORY.load(SeqCst)
-        && let Some(folder) = identity::folder(&chain.platform.settings)
-    {
-        _ = folder.mark(mark());
+    if WITH_HISTORY.get().is_some() {
+        leave_mark(chain);
     }
     is_safe
 }
 
-/// Whether this process has told the cache of a program that later starts might defer. An application that asks for
-/// its functions before it builds, as nearly all do, then needs no mark.
-pub static HAS_HISTORY: AtomicBool = AtomicBool::new(false);
+fn leave_mark(chain: &Chain) {
+    if let Some(folder) = identity::folder(&chain.platform.settings) {
+        _ = folder.mark(mark());
+    }
+}
+
+/// A chain that passes handles through, once the cache has been told of a program that later starts might defer on it.
+/// An application that finds its functions and loaders before it builds, as nearly all do, needs no mark.
+static WITH_HISTORY: OnceLock<&Chain> = OnceLock::new();
+
+pub fn note_history(chain: &'static Chain) {
+    /// A plug-in may have opened a second loader since, and used kernels that looked unused to us.
+    extern "C" fn look_for_a_loader() {
+        if let Some(chain) = WITH_HISTORY.get() {
+            guarded(|| has_second_loader(chain).then(|| leave_mark(chain)));
+        }
+    }
+    if !chain.wrapped {
+        WITH_HISTORY.get_or_init(|| {
+            // SAFETY: this library is never unloaded.
+            unsafe { libc::atexit(look_for_a_loader) };
+            chain
+        });
+    }
+}

@@ -6,7 +6,6 @@
 use std::fmt;
 use std::io::ErrorKind;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 
 use super::binaries::{self, Progress};
 use super::context_errors::muted;
@@ -45,6 +44,7 @@ struct State {
     entry: Option<cache::Entry>,
     /// Whether the entry has been told how this start's build ended.
     is_settled: bool,
+    late_failures: usize,
     progress: Progress,
     /// Held from the first kernel until the program is known to be used.
     watch: Option<Awake>,
@@ -95,7 +95,9 @@ impl History {
             key = Key { options, included_files: recipe.includes.digest, ..key };
         }
         let may_defer = !calls_back && deferral::is_allowed(site.chain, recipe.options.settings);
-        deferral::HAS_HISTORY.fetch_or(may_defer, SeqCst);
+        if may_defer {
+            deferral::note_history(site.chain);
+        }
         let history = Self {
             file: entry_file(site, key)?,
             options,
@@ -174,7 +176,9 @@ impl History {
     }
 
     pub fn note_use(&self) {
-        self.learn(Fact::UsedBy(*APPLICATION));
+        if self.known(|entry| Some(!entry.users.contains(&*APPLICATION))) == Some(true) {
+            self.learn(Fact::UsedBy(*APPLICATION));
+        }
         self.state.lock().watch = None;
     }
 
@@ -202,6 +206,9 @@ impl History {
 
     /// Makes a deferred build, which has turned out to be needed.
     pub fn make_late(&self) -> Result<Arc<Twin>, cl_int> {
+        // A second try covers a passing lack of memory. More would cost a compilation in every call.
+        const MAX_FAILURES: usize = 2;
+        require(self.state.lock().late_failures < MAX_FAILURES, CL_BUILD_PROGRAM_FAILURE)?;
         log::debug!("cache: {self} is needed after all");
         let made = with_room_to_compile(|| match self.load(false) {
             Some(Plan::Done(_, Some(twin))) => Ok(twin),
@@ -211,6 +218,7 @@ impl History {
         self.state.lock().is_settled = true;
         made.inspect_err(|code| {
             log::error!("{self} has been built on this driver before, but fails now with error {code}");
+            self.state.lock().late_failures += 1;
             self.file.remove();
         })
     }

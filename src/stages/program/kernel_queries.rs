@@ -18,12 +18,20 @@ fn recorded(record: &Option<Arc<KernelRecord>>) -> Option<&KernelAnswers> {
         .filter(|_| record.is_deferred() || record.program.state.lock().built.is_from_cache())
 }
 
-/// The handle for the driver. Asking a real kernel is not a use of it, but making one for a stand-in is.
-fn to_ask(record: &Option<Arc<KernelRecord>>, kernel: Kernel) -> Result<Kernel, cl_int> {
-    if record.as_ref().is_some_and(|record| record.stand_in.is_some()) {
-        registry::use_kernel(kernel)
-    } else {
-        Ok(kernel)
+/// The handle for the driver. A question counts as a use unless a stand-in could have answered it.
+fn to_ask(
+    record: &Option<Arc<KernelRecord>>,
+    kernel: Kernel,
+    query: u32,
+    place: u32,
+) -> Result<Kernel, cl_int> {
+    let is_answered = |record: &Arc<KernelRecord>| {
+        matches!(query, CL_KERNEL_FUNCTION_NAME | CL_KERNEL_CONTEXT | CL_KERNEL_REFERENCE_COUNT)
+            || record.answers.as_ref().is_some_and(|answers| answers.get(query, place).is_some())
+    };
+    match record {
+        Some(record) if record.stand_in.is_some() || !is_answered(record) => registry::use_kernel(kernel),
+        _ => Ok(kernel),
     }
 }
 
@@ -49,7 +57,7 @@ hook!(clGetKernelInfo, |chain, kernel, name, size, value, size_ret| {
         {
             reply.list(answer)
         }
-        _ => ask(to_ask(&record, kernel)?, name, size, value, size_ret),
+        _ => ask(to_ask(&record, kernel, name, 0)?, name, size, value, size_ret),
     })
 });
 
@@ -70,7 +78,7 @@ hook!(clGetKernelArgInfo, |chain, kernel, index, name, size, value, size_ret| {
     }
     let ask = chain.below(Stage::Program).clGetKernelArgInfo;
     // What the real build gave for a question that it had no answer to.
-    Ok(match (ask(to_ask(&record, kernel)?, index, name, size, value, size_ret), described) {
+    Ok(match (ask(to_ask(&record, kernel, name, index)?, index, name, size, value, size_ret), described) {
         (CL_KERNEL_ARG_INFO_NOT_AVAILABLE, Some(all)) if all.get(CL_KERNEL_ARG_NAME, index).is_some() => {
             CL_INVALID_VALUE
         }
@@ -83,7 +91,7 @@ hook!(clGetKernelWorkGroupInfo, |chain, kernel, device, name, size, value, size_
     let (record, reply) = (registry::kernel(kernel), Reply::new(size, value, size_ret));
     let ask = chain.below(Stage::Program).clGetKernelWorkGroupInfo;
     let Some((known, answers)) = record.as_ref().zip(recorded(&record)) else {
-        return Ok(ask(to_ask(&record, kernel)?, device, name, size, value, size_ret));
+        return Ok(ask(to_ask(&record, kernel, name, 0)?, device, name, size, value, size_ret));
     };
     let site = known.program.site();
     let only = (site.devices.len() == 1).then_some(0);
@@ -95,7 +103,7 @@ hook!(clGetKernelWorkGroupInfo, |chain, kernel, device, name, size, value, size_
     {
         return Ok(reply.list(answer));
     }
-    check(ask(to_ask(&record, kernel)?, device, name, size, value, size_ret))?;
+    check(ask(to_ask(&record, kernel, name, 0)?, device, name, size, value, size_ret))?;
     // The driver has taken the device, which may be null or a part of the context's only one.
     let place = site.place_of(device).or(only).filter(|_| answers::LOST_ABOUT_WORK_GROUP.contains(&name));
     Ok(place.and_then(|place| answers.get(name, place)).map_or(CL_SUCCESS, |answer| reply.list(answer)))

@@ -39,7 +39,7 @@ hook!(clGetProgramInfo, |chain, program, name, size, value, size_ret| {
             reply.value(names.split(|&byte| byte == b';').filter(|name| !name.is_empty()).count())
         }
         _ => {
-            check(reply.pass(record.serving(&record.executable(Need::Use)?).query(name)))?;
+            check(reply.pass(record.serving(&record.executable(need(&built, name))?).query(name)))?;
             if let Some(history) = built.history.filter(|_| name == CL_PROGRAM_BINARIES && !value.is_null()) {
                 guarded(|| history.learn(Fact::Fetched));
             }
@@ -48,8 +48,28 @@ hook!(clGetProgramInfo, |chain, program, name, size, value, size_ret| {
     })
 });
 
+/// A question that a deferred program could not answer counts as a use, so that no later start has to build for it.
+fn need(built: &Built, query: u32) -> Need {
+    const ANSWERED: [u32; 9] = [
+        CL_PROGRAM_CONTEXT,
+        CL_PROGRAM_DEVICES,
+        CL_PROGRAM_NUM_DEVICES,
+        CL_PROGRAM_KERNEL_NAMES,
+        CL_PROGRAM_NUM_KERNELS,
+        CL_PROGRAM_BUILD_STATUS,
+        CL_PROGRAM_BUILD_OPTIONS,
+        CL_PROGRAM_BUILD_LOG,
+        CL_PROGRAM_BINARY_TYPE,
+    ];
+    if ANSWERED.contains(&query) && !built.is_deferred { Need::Passing } else { Need::Use }
+}
+
 /// One reference to each of the two programs is ours. Some drivers count kernels, which the twin has.
 fn references(record: &Record) -> Result<u32, cl_int> {
+    let has_kernels = record.state.lock().kernels > 0;
+    if has_kernels {
+        record.executable(Need::Use)?;
+    }
     let stand_ins = record.state.lock().stand_ins.clone();
     for stand_in in stand_ins.iter().filter_map(Weak::upgrade) {
         real_kernel(record, &stand_in)?;
@@ -69,7 +89,8 @@ hook!(clGetProgramBuildInfo, |chain, program, device, name, size, value, size_re
     let reply = Reply::new(size, value, size_ret);
     Ok(match own_answer(&record, &record.built(), device, name) {
         Some(answer) => reply.list(&answer?),
-        None => reply.pass(record.serving(&record.executable(Need::Use)?).build_info(device, name)),
+        None => reply
+            .pass(record.serving(&record.executable(need(&record.built(), name))?).build_info(device, name)),
     })
 });
 

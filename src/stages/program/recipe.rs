@@ -1,5 +1,6 @@
 //! All that is needed to make a build again, later and on fresh programs.
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -16,7 +17,7 @@ use super::twin::{Origin, Plan, Twin};
 use crate::api::*;
 use crate::cache::includes::included_files;
 use crate::cache::variables::Variables;
-use crate::cache::{Digest, Doubt, Named, stamp};
+use crate::cache::{Digest, Doubt, Named, is_settled, stamp};
 
 /// What a program is made from.
 #[derive(Clone)]
@@ -58,8 +59,11 @@ impl Input {
 #[derive(Default)]
 pub struct Includes {
     pub digest: Digest,
+    /// The same without the paths, by which one file can be found twice.
+    texts: Digest,
     pub are_any: bool,
-    /// Of the files' sizes and times. `None` if a change of working folder could lose them.
+    /// Of the files' sizes and times. `None` if they may not be there for a late build: a change of working folder
+    /// could lose them, or they are new enough to be temporary.
     pub stamps: Option<Digest>,
 }
 
@@ -109,9 +113,11 @@ impl Recipe {
             }
         };
         let paths = files.iter().map(|(path, _)| Path::new(OsStr::from_bytes(path)));
-        let stamps: Option<Vec<_>> = paths.map(|path| path.is_absolute().then(|| stamp(path))).collect();
+        let stamps: Option<Vec<_>> =
+            paths.map(|path| (path.is_absolute() && is_settled(path)).then(|| stamp(path))).collect();
         Ok(Includes {
             digest: Digest::of(&(&files, from_variables)),
+            texts: Digest::of(&(files.iter().map(|(_, text)| text).collect::<BTreeSet<_>>(), from_variables)),
             are_any: !files.is_empty(),
             stamps: stamps.map(|all| Digest::of(&all)),
         })
@@ -119,7 +125,7 @@ impl Recipe {
 
     /// Whether the included files, and the options in the environment, are still those of the application's call.
     pub fn still_holds(&self) -> bool {
-        self.read_includes().is_ok_and(|now| now.digest == self.includes.digest)
+        self.read_includes().is_ok_and(|now| now.texts == self.includes.texts)
     }
 
     /// Builds it in the driver, with any repair, and without the cache.

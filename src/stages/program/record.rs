@@ -68,7 +68,7 @@ impl Built {
 pub enum Need {
     /// Later starts are not to defer the program.
     Use,
-    /// For something that the cache is about to learn, and that later starts may be spared.
+    /// For something that the cache knows or is about to learn, so that later starts may be spared it.
     Passing,
 }
 
@@ -105,8 +105,13 @@ impl Record {
 
     /// The twin, if there is to be one. A deferred program is given to the driver now, once, however many threads ask.
     pub fn executable(&self, need: Need) -> Result<Option<Arc<Twin>>, cl_int> {
-        if let State { built: Built { is_deferred: false, twin, .. }, .. } = &*self.state.lock() {
-            return Ok(twin.clone());
+        let built = self.built();
+        // First, so that the next start builds it in the application's own call if this one dies here.
+        if let Some(history) = built.history.as_ref().filter(|_| need == Need::Use) {
+            history.note_use();
+        }
+        if !built.is_deferred {
+            return Ok(built.twin);
         }
         let _turn = self.turn.lock();
         let built = self.built();
@@ -114,13 +119,7 @@ impl Record {
             return Ok(built.twin);
         }
         let twin = match (&built.history, &self.input) {
-            (Some(history), _) => {
-                // First, so that the next start builds it in the application's own call if this one dies here.
-                if need == Need::Use {
-                    history.note_use();
-                }
-                history.make_late()
-            }
+            (Some(history), _) => history.make_late(),
             (None, Some(input)) => with_room_to_compile(|| input.create(self.site()))
                 .map(|program| Twin::new(program, Origin::AsGiven)),
             (None, None) => Err(CL_INVALID_PROGRAM),
@@ -135,7 +134,7 @@ impl Record {
     pub fn rebuildable(&self) -> Result<Option<Arc<Twin>>, cl_int> {
         let built = self.built();
         let Some(history) = built.history.as_ref().filter(|_| built.is_from_cache()) else {
-            return self.executable(Need::Use);
+            return self.executable(Need::Passing);
         };
         let twin = Some(history.recipe.make().or(Err(CL_OUT_OF_HOST_MEMORY))?);
         self.adopt(Built { twin: twin.clone(), is_deferred: false, ..built });

@@ -2,7 +2,9 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::{ptr, thread};
+use std::ptr;
+
+use corosensei::stack::DefaultStack;
 
 use super::context_errors::muted;
 use super::guard::guarded;
@@ -23,8 +25,9 @@ fn this_threads_stack() -> Option<Range<usize>> {
     Some(start as usize..start as usize + size)
 }
 
-/// Runs work of our own on this thread if its stack is large, and otherwise waits for a thread whose stack is.
-pub fn with_room_to_compile<R: Send>(work: impl FnOnce() -> Result<R, cl_int> + Send) -> Result<R, cl_int> {
+/// Runs work of our own, on a stack of our own if this thread's is small. Another thread would not do: the caller may
+/// be a library's constructor, and hold the linker's lock.
+pub fn with_room_to_compile<R>(work: impl FnOnce() -> Result<R, cl_int>) -> Result<R, cl_int> {
     // On the main thread, asking means reading the process's whole memory map.
     thread_local!(static STACK: [usize; 2] = this_threads_stack().map_or([0; 2], |stack| [stack.start, stack.end]));
     let work = || guarded(|| muted(work));
@@ -33,9 +36,7 @@ pub fn with_room_to_compile<R: Send>(work: impl FnOnce() -> Result<R, cl_int> + 
     let result = if STACK.with(|&[start, end]| (start + ENOUGH..end).contains(&here)) {
         work()
     } else {
-        thread::scope(|scope| {
-            thread::Builder::new().stack_size(OUR_OWN).spawn_scoped(scope, work).ok()?.join().ok()?
-        })
+        DefaultStack::new(OUR_OWN).ok().and_then(|stack| corosensei::on_stack(stack, work))
     };
     result.unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
 }
