@@ -27,7 +27,8 @@ const WITHOUT_FUNCTIONS: &str = "
     cl_amd_offline_devices cl_amd_popcnt cl_amd_printf cl_amd_vec3 cl_arm_controlled_kernel_termination cl_arm_core_id
     cl_arm_get_core_id cl_arm_job_slot_selection cl_arm_matrix_multiply cl_arm_non_uniform_work_group_size
     cl_arm_printf cl_arm_protected_memory_allocation cl_arm_scheduling_controls cl_arm_thread_limit_hint
-    cl_clang_storage_class_specifiers cl_ext_atomic_counters_32 cl_ext_atomic_counters_64 cl_ext_cxx_for_opencl
+    cl_clang_storage_class_specifiers cl_exp_tensor cl_ext_atomic_counters_32
+    cl_ext_atomic_counters_64 cl_ext_cxx_for_opencl
     cl_ext_float_atomics cl_ext_image_drm_format_modifier cl_ext_image_from_buffer cl_ext_image_raw10_raw12
     cl_ext_image_tiling_control cl_ext_image_unorm_int_2_101010 cl_ext_image_unsigned_10x6_12x4_14x2
     cl_ext_immutable_memory_objects cl_img_bitwise_ops cl_img_cached_allocations cl_img_matrix_multiply

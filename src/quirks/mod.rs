@@ -30,9 +30,11 @@ impl Quirks {
 /// Whether an environment variable may steer some driver's compiler. Every row counts for every platform, because one
 /// driver may stand on another.
 pub fn is_drivers_variable(name: &[u8]) -> bool {
+    let is_a_loaders =
+        name.starts_with(b"OCL_ICD_") || matches!(name, b"OPENCL_VENDOR_PATH" | b"OPENCL_LAYER_PATH");
     let lists = rows::ROWS.iter().map(|row| row.variables).chain([rows::COMMON_VARIABLES]);
     lists.flat_map(str::split_ascii_whitespace).any(|start| name.starts_with(start.as_bytes()))
-        && !name.starts_with(b"OCL_ICD_")
+        && !is_a_loaders
         || name.ends_with(b"BUILD_OPTIONS")
 }
 
