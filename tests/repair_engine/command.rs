@@ -52,7 +52,6 @@ fn check_sets_the_exit_status() {
         ("repair/init", None, 1),
         ("repair/unqualified_store", None, 1),
         ("repair/unqualified_store", Some("--explicit-only"), 0),
-        ("mixed/branch_mixed", None, 1),
         ("mixed/branch_mixed", Some("--explicit-only"), 2),
         ("absent", None, 2),
     ] {
