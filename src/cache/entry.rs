@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use rustc_hash::FxHashSet;
 
 use super::key::Digest;
 
@@ -81,8 +82,8 @@ pub struct Entry {
     pub kernel_order: Option<Vec<Name>>,
     pub launched: BTreeSet<Name>,
     pub was_fetched: bool,
-    pub builders: BTreeSet<Digest>,
-    pub users: BTreeSet<Digest>,
+    pub builders: FxHashSet<Digest>,
+    pub users: FxHashSet<Digest>,
     /// If the file has binaries, the kernels that had been made when they were fetched.
     pub binaries_cover: Option<BTreeSet<Name>>,
     /// The checksum of its file's head, with which its facts are signed.

@@ -114,7 +114,7 @@ impl Folder {
             Some(Stored { path: found.path(), size, last_used: metadata.modified().ok()? })
         };
         let mut all: Vec<_> = fs::read_dir(&self.path)?.filter_map(ours).collect();
-        all.sort_by_key(|stored| Reverse(stored.last_used));
+        tiny_sort::stable::sort_by_key(&mut all, |stored| Reverse(stored.last_used));
         Ok(all)
     }
 

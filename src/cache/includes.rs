@@ -1,9 +1,11 @@
 //! What a build reads besides its source. Whatever might be read counts, and any doubt keeps it out of the cache.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
 
 use super::directives::{self, Include, UNCLEAR};
 use super::{Doubt, Named};
@@ -43,7 +45,7 @@ pub fn included_files(
         folders,
         headers,
         found: BTreeMap::new(),
-        computed: BTreeSet::new(),
+        computed: FxHashSet::default(),
         room: MAX_BYTES,
         followed: 0,
     };
@@ -77,7 +79,7 @@ struct Search<'a> {
     headers: &'a [Named],
     found: BTreeMap<Vec<u8>, Vec<u8>>,
     /// Each line that names its file through macros, with the folder of the file that has it.
-    computed: BTreeSet<(Vec<u8>, Option<PathBuf>)>,
+    computed: FxHashSet<(Vec<u8>, Option<PathBuf>)>,
     room: u64,
     followed: usize,
 }
@@ -138,7 +140,7 @@ impl Search<'_> {
 /// that the texts define, in any number of ways.
 fn expansions(line: &[u8], definitions: &[Named], flags: &[Flag]) -> Result<Vec<Include>, Doubt> {
     let in_texts = definitions.iter().filter(|(name, _)| name == line).map(|(_, body)| body.trim_ascii());
-    let mut lines: BTreeSet<_> = in_texts.filter(|body| !body.is_empty()).collect();
+    let mut lines: FxHashSet<_> = in_texts.filter(|body| !body.is_empty()).collect();
     let in_options = |word: &[u8]| -> Vec<&[u8]> {
         let defined = flags.iter().filter_map(|flag| flag.value.strip_prefix(b"-D"));
         defined.filter(|definition| directives::words(definition).next() == Some(word)).collect()
@@ -148,7 +150,7 @@ fn expansions(line: &[u8], definitions: &[Named], flags: &[Flag]) -> Result<Vec<
     }
     let options = flags::spell(flags);
     let expand = |line: &[u8]| {
-        let (mut words, mut unseen) = (BTreeSet::new(), Vec::from_iter(directives::words(line)));
+        let (mut words, mut unseen) = (FxHashSet::default(), Vec::from_iter(directives::words(line)));
         while let Some(word) = unseen.pop() {
             if words.insert(word) {
                 let bodies = in_options(word);

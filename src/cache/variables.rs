@@ -1,6 +1,6 @@
 //! The environment variables through which drivers' compilers are steered.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -21,7 +21,8 @@ const BEYOND_US: &str = "dump replace shaderoverride _plugins neoreaddebugkeys";
 
 const MAX_STATES: usize = 16;
 
-type State = BTreeMap<Vec<u8>, Vec<u8>>;
+/// Names with their values, sorted.
+type State = Vec<(Vec<u8>, Vec<u8>)>;
 
 /// Each state that the variables have been seen in, and the present one. A driver may have read any, and kept it.
 pub struct Variables {
@@ -53,8 +54,9 @@ impl Variables {
 
     fn after(mut states: Vec<State>, all: Vec<(OsString, OsString)>) -> Self {
         let drivers = all.iter().filter(|(name, _)| is_drivers_variable(name.as_bytes()));
-        let now: State =
+        let mut now: State =
             drivers.map(|(name, value)| (name.as_bytes().into(), value.as_bytes().into())).collect();
+        tiny_sort::stable::sort(&mut now);
         if states.len() <= MAX_STATES && !states.contains(&now) {
             states.push(now.clone());
         }

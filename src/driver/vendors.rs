@@ -104,7 +104,7 @@ fn in_vendors_folder(folder: &Path) -> Vec<PathBuf> {
     // Unsorted, the order is that of the Khronos loader.
     let mut files = files_in(folder, "icd");
     if keep_order() {
-        files.sort();
+        tiny_sort::stable::sort(&mut files);
     }
     files.iter().filter_map(|file| library_in(file)).collect()
 }

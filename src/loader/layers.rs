@@ -43,7 +43,7 @@ pub(super) fn stack(bottom: &'static Table, exports: &'static JumpTable) -> Opti
 
 fn names() -> Vec<PathBuf> {
     let mut files = vendors::files_in(&vendors::layers_folder(), "lay");
-    files.sort();
+    tiny_sort::stable::sort(&mut files);
     let installed = files.iter().filter_map(|file| vendors::library_in(file));
     installed.chain(split_paths(&variable("OPENCL_LAYERS").unwrap_or_default())).collect()
 }

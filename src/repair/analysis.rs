@@ -1,6 +1,6 @@
 //! One version of a source with its tokens, and the step from changes to the next version.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -9,7 +9,7 @@ use super::amendment::Amendment;
 use super::change::{Change, Piece, apply};
 use super::dialect::Dialect;
 use super::facts::Facts;
-use super::files::{Files, PRELUDE, SOURCE, Texts};
+use super::files::{Files, NewTexts, PRELUDE, SOURCE, Texts};
 use super::guards::{Belief, Guarded, Purpose};
 use super::options::numeric_macros;
 use super::outcome::{Declined, Edit, Location, Repair, Stop, Why};
@@ -127,13 +127,13 @@ impl<'a> Analysis<'a> {
         Ok(next)
     }
 
-    fn with_texts(&self, texts: BTreeMap<usize, Vec<u8>>, symbols: Symbols) -> Result<Self, Declined> {
+    fn with_texts(&self, texts: NewTexts, symbols: Symbols) -> Result<Self, Declined> {
         self.reread(texts, symbols, self.believed_macros.clone())
     }
 
     fn reread(
         &self,
-        texts: BTreeMap<usize, Vec<u8>>,
+        texts: NewTexts,
         mut symbols: Symbols,
         believed_macros: Rc<[String]>,
     ) -> Result<Self, Declined> {
@@ -202,7 +202,8 @@ impl<'a> Analysis<'a> {
             return Err(self.decline(Why::Uneditable.at(0)));
         }
         if joins_files && purpose == Purpose::Build {
-            let joined = self.with_texts([(SOURCE, guarded.text.clone())].into(), self.symbols.clone())?;
+            let joined =
+                self.with_texts(NewTexts::from_iter([(SOURCE, guarded.text.clone())]), self.symbols.clone())?;
             if !joined.has_tokens(self.stream.tokens.iter().map(|token| token.sym)) {
                 return Err(self.decline(Why::Uneditable.at(0)));
             }
@@ -215,7 +216,7 @@ impl<'a> Analysis<'a> {
         let headers = self.files.list.iter().filter(|file| file.is_edited);
         let headers =
             headers.filter_map(|file| Some((file.name.as_deref()?.into(), file.text.into()))).collect();
-        self.edits.sort_by(|a, b| a.location.cmp(&b.location));
+        tiny_sort::stable::sort_by(&mut self.edits, |a, b| a.location.cmp(&b.location));
         let source = self.files.list[SOURCE].text.into();
         (!self.edits.is_empty()).then_some(Repair {
             source,

@@ -56,7 +56,7 @@ impl Change {
         let pragmas: Vec<_> =
             pragmas.iter().take_while(|&&(token, _)| token < end).map(as_operator).collect();
         let mut all: Vec<_> = pragmas.iter().chain(&original.changes).collect();
-        all.sort_by_key(|change| (change.token, change.side));
+        tiny_sort::stable::sort_by_key(&mut all, |change| (change.token, change.side));
         let pieces = apply(start..end, all);
         Self { token: end - 1, side: Side::After, pieces, reason, original: Some(Box::new(original)) }
     }
@@ -78,7 +78,7 @@ pub fn words(symbols: &mut Symbols, text: &str) -> Vec<Piece> {
 
 /// Changes at one place keep their order.
 pub fn in_order(mut changes: Vec<Change>) -> Vec<Change> {
-    changes.sort_by_key(|change| (change.token, change.side));
+    tiny_sort::stable::sort_by_key(&mut changes, |change| (change.token, change.side));
     changes
 }
 

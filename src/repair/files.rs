@@ -21,6 +21,8 @@ pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// Keeps the texts that are read or made on the way.
 pub type Texts = typed_arena::Arena<Vec<u8>>;
+/// Edited texts, by the index of their file.
+pub type NewTexts = FxHashMap<usize, Vec<u8>>;
 
 #[derive(Clone)]
 pub struct File<'a> {
@@ -74,7 +76,7 @@ impl<'a> Files<'a> {
     }
 
     /// The same files, with new texts for those that have these indices.
-    pub fn edited(&self, mut new_texts: BTreeMap<usize, Vec<u8>>) -> Result<Self, Stop> {
+    pub fn edited(&self, mut new_texts: NewTexts) -> Result<Self, Stop> {
         let (list, line_marks) = (Vec::new(), BTreeMap::new());
         let mut files = Self { list, line_marks, included: self.included.clone(), ..*self };
         for (index, old) in self.list.iter().enumerate() {

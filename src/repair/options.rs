@@ -1,6 +1,6 @@
 //! Splits a build-option string as compilers do.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use super::token::is_ascii_word_byte;
 
@@ -92,8 +92,8 @@ pub fn macro_name(operand: &[u8]) -> &[u8] {
 }
 
 /// The macros that the options leave as plain numbers, which are the values that `#if` can check.
-pub fn numeric_macros(options: &[u8]) -> BTreeMap<Vec<u8>, i32> {
-    let (words, mut numbers) = (split_options(options), BTreeMap::new());
+pub fn numeric_macros(options: &[u8]) -> Vec<(Vec<u8>, i32)> {
+    let (words, mut numbers) = (split_options(options), FxHashMap::default());
     for (letter, operand) in option_values(&words).filter(|(letter, _)| *letter != b'I') {
         let name = macro_name(operand);
         let digits = operand[name.len()..].strip_prefix(b"=").and_then(|digits| str::from_utf8(digits).ok());
@@ -104,6 +104,8 @@ pub fn numeric_macros(options: &[u8]) -> BTreeMap<Vec<u8>, i32> {
             None => numbers.remove(name),
         };
     }
+    let mut numbers = Vec::from_iter(numbers);
+    tiny_sort::stable::sort(&mut numbers);
     numbers
 }
 

@@ -3,14 +3,13 @@
 //! A token that a macro made is edited where it is written, if every expansion wants the same edit. Otherwise
 //! the use of the macro is replaced by its expansion.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::amendment::Amendment;
 use super::change::{Change, Original, Piece, Side, apply};
-use super::files::{Files, SOURCE};
+use super::files::{Files, NewTexts, SOURCE};
 use super::lexer::{splice_length, token_end};
 use super::outcome::Edit;
 use super::preprocess::{Site, Stream};
@@ -25,8 +24,7 @@ struct Splice<'a> {
 }
 
 pub struct Rewritten {
-    /// By the index of the file.
-    pub texts: BTreeMap<usize, Vec<u8>>,
+    pub texts: NewTexts,
     pub edits: Vec<Edit>,
     /// The new text is only right if these are not the driver's macros.
     pub plain_names: Vec<Sym>,
@@ -77,7 +75,7 @@ pub fn amend(files: &Files, amendment: &Amendment) -> Option<Rewritten> {
 }
 
 fn rewritten(files: &Files, splices: &[Splice]) -> Option<Rewritten> {
-    let (mut texts, mut edits) = (BTreeMap::new(), Vec::new());
+    let (mut texts, mut edits) = (NewTexts::default(), Vec::new());
     for group in splices.chunk_by(|a, b| files.index_of(a.range.start) == files.index_of(b.range.start)) {
         let index = files.index_of(group[0].range.start);
         texts.insert(index, assemble(files, files.list[index].range(), group)?);
@@ -93,7 +91,7 @@ fn rewritten(files: &Files, splices: &[Splice]) -> Option<Rewritten> {
 
 /// Text that is expanded or included twice gets the same splice twice.
 fn put_in_order(splices: &mut Vec<Splice>) {
-    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+    tiny_sort::stable::sort_by_key(splices, |splice| (splice.range.start, splice.range.end));
     splices.dedup_by(|a, b| a.range == b.range && a.text == b.text);
 }
 

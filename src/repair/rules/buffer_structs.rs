@@ -100,7 +100,7 @@ fn accesses(tree: &Tree) -> Vec<Access> {
         tree[access.whole].place.filter(|place| !place.is_volatile).map(|_| access)
     });
     let mut all: Vec<_> = starts.collect();
-    all.sort_by_key(|access| access.whole.index());
+    tiny_sort::stable::sort_by_key(&mut all, |access| access.whole.index());
     all
 }
 

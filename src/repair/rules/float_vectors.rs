@@ -27,7 +27,7 @@ pub fn run(tree: &Tree, edits: &mut Edits) -> Result<(), Stop> {
             _ => {}
         }
     }
-    wrong.sort_by_key(|(id, ..)| id.index());
+    tiny_sort::stable::sort_by_key(&mut wrong, |(id, ..)| id.index());
     for (id, from, to, width) in wrong {
         let reason = format!("a {from}{width} is given to a {to}{width}, so it is converted");
         let template = match tree[id].kind {

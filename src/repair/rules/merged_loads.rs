@@ -42,7 +42,7 @@ fn keep_apart(tree: &Tree, edits: &mut Edits, is_everywhere: bool) -> Result<(),
         values.retain(|&value| {
             matches!(tree[value].ty, Type::Scalar(_) | Type::Vector(..) | Type::Enum | Type::Record(_))
         });
-        values.sort_by_key(|value| value.index());
+        tiny_sort::stable::sort_by_key(&mut values, |value| value.index());
         values.dedup();
         for value in values {
             let template = template.get_or_insert_with(|| {

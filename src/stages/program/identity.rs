@@ -1,9 +1,10 @@
 //! Everything about the driver, the process and the system that can change a binary, and is known before a build.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, ptr};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::driver_program::Site;
 use super::libraries::{self, Loaded};
@@ -101,7 +102,7 @@ pub fn fingerprint(library: &Loaded) -> Vec<u8> {
 
 /// A library's stamp is read once, because a file that is replaced later is not the one that this process has loaded.
 pub fn stamp(path: &Path) -> Vec<u8> {
-    static STAMPS: Mutex<BTreeMap<PathBuf, Vec<u8>>> = Mutex::new(BTreeMap::new());
+    static STAMPS: Mutex<FxHashMap<PathBuf, Vec<u8>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     STAMPS.lock().entry(path.into()).or_insert_with(|| cache::stamp(path)).clone()
 }
 

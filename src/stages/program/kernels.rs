@@ -1,8 +1,9 @@
 //! Creating, retaining and releasing kernels.
 
-use std::collections::BTreeMap;
 use std::slice;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::buffer_addresses::BufferAddresses;
 use super::deferred_kernel::DeferredKernel;
@@ -116,8 +117,8 @@ fn follow_all(record: &Arc<Record>, made: Vec<Made>, known_order: Option<Vec<Nam
     if let Some(history) = &built.history {
         let listed = || history.known(|entry| Some(entry.build.kernels()?.map(Vec::from).collect()));
         if let Some(order) = known_order.or_else(listed).filter(|_| built.is_from_cache()) {
-            let places: BTreeMap<_, _> = order.into_iter().map(Some).zip(0..).collect();
-            named.sort_by_key(|(name, _)| places.get(name));
+            let places: FxHashMap<_, _> = order.into_iter().map(Some).zip(0..).collect();
+            tiny_sort::stable::sort_by_key(&mut named, |(name, _)| places.get(name));
         }
         if let Some(order) = named.iter().map(|(name, _)| name.clone()).collect() {
             history.learn(Fact::KernelOrder(order));

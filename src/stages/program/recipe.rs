@@ -1,6 +1,5 @@
 //! All that is needed to make a build again, later and on fresh programs.
 
-use std::collections::BTreeSet;
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -115,9 +114,12 @@ impl Recipe {
         let paths = files.iter().map(|(path, _)| Path::new(OsStr::from_bytes(path)));
         let stamps: Option<Vec<_>> =
             paths.map(|path| (path.is_absolute() && is_settled(path)).then(|| stamp(path))).collect();
+        let mut texts: Vec<_> = files.iter().map(|(_, text)| text).collect();
+        tiny_sort::stable::sort(&mut texts);
+        texts.dedup();
         Ok(Includes {
             digest: Digest::of(&(&files, from_variables)),
-            texts: Digest::of(&(files.iter().map(|(_, text)| text).collect::<BTreeSet<_>>(), from_variables)),
+            texts: Digest::of(&(texts, from_variables)),
             are_any: !files.is_empty(),
             stamps: stamps.map(|all| Digest::of(&all)),
         })

@@ -11,6 +11,8 @@ use std::{env, fs, ptr};
 
 use memchr::memmem;
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
 use super::identity::{self, fingerprint, stamp};
 use super::libraries::{self, Loaded, file_name};
 use crate::cache::{self, Digest, Witness};
@@ -122,7 +124,7 @@ pub fn gather(platform: &DriverPlatform) -> Vec<Witness> {
 /// The error is the file that has changed.
 pub fn check(witnesses: &[Witness]) -> Result<(), &Path> {
     // An application's entries mostly have the same list.
-    static SOUND: Mutex<BTreeSet<Digest>> = Mutex::new(BTreeSet::new());
+    static SOUND: Mutex<FxHashSet<Digest>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
     let digest = Digest::of(&witnesses);
     let loaded = if SOUND.lock().contains(&digest) { None } else { Some(libraries::loaded()) };
     for witness in witnesses {

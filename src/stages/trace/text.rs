@@ -18,7 +18,10 @@ pub struct Bytes(pub u64);
 impl Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match [(30, "GiB"), (20, "MiB"), (10, "KiB")].into_iter().find(|(shift, _)| self.0 >> shift > 0) {
-            Some((shift, unit)) => write!(f, "{:.1} {unit}", self.0 as f64 / (1u64 << shift) as f64),
+            Some((shift, unit)) => {
+                let tenths = (u128::from(self.0) * 10 + (1 << shift) / 2) >> shift;
+                write!(f, "{}.{} {unit}", tenths as u64 / 10, tenths as u64 % 10)
+            }
             None => write!(f, "{} bytes", self.0),
         }
     }

@@ -131,7 +131,7 @@ impl Call<'_> {
     /// The type of one of the operands: a wider one would also join a true mix of signs.
     fn evident_integer(&self) -> Option<Scalar> {
         let mut own: Vec<Scalar> = self.values().map(|operand| operand.scalar).collect();
-        own.sort_by(|a, b| b.cmp(a));
+        tiny_sort::stable::sort_by(&mut own, |a, b| b.cmp(a));
         let highest = *own.first()?;
         match self.name {
             "nan" => Some(highest.unsigned()).filter(|&target| self.suits(target)),

@@ -1,6 +1,6 @@
 //! Renames a function of the program's own that has the name of one of this compiler's built-ins.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use super::case::Case;
 use crate::repair::outcome::Stop;
@@ -15,32 +15,32 @@ pub fn run(case: &Case, edits: &mut Edits) -> Result<(), Stop> {
         return Ok(());
     }
     let clashing = tree.nodes.functions.iter().filter(|(_, function)| may_clash(case, function));
-    let mut names: BTreeMap<usize, (FunctionId, Vec<u32>)> =
-        clashing.map(|(id, _)| (id.index(), (id, Vec::new()))).collect();
+    let mut names: FxHashMap<FunctionId, Vec<u32>> = clashing.map(|(id, _)| (id, Vec::new())).collect();
     for (_, declarator) in tree.nodes.declarators.iter() {
-        if let Some((_, tokens)) = declarator.function.and_then(|id| names.get_mut(&id.index())) {
+        if let Some(tokens) = declarator.function.and_then(|id| names.get_mut(&id)) {
             tokens.extend(declarator.name);
         }
     }
     for (_, call) in tree.nodes.exprs.iter() {
         let ExprKind::Call { function: Some(id), arguments } = call.kind else { continue };
-        let Some((_, tokens)) = names.get_mut(&id.index()) else { continue };
+        let Some(tokens) = names.get_mut(&id) else { continue };
         match is_own_call(tree, &tree[id], &tree[arguments]) {
             Some(true) => tokens.push(call.span.start),
             Some(false) => {}
-            None => drop(names.remove(&id.index())),
+            None => drop(names.remove(&id)),
         }
     }
     for item in &tree.items {
         let Item::Skipped { mentions, .. } = item else { continue };
         for mention in mentions {
             if let Meaning::Function(id) = mention {
-                names.remove(&id.index());
+                names.remove(&id);
             }
         }
     }
-    for (id, tokens) in names.into_values() {
-        let old = tree.name(tree[id].declarator);
+    for (id, function) in tree.nodes.functions.iter() {
+        let Some(tokens) = names.remove(&id) else { continue };
+        let old = tree.name(function.declarator);
         let new = edits.new_name(&format!("own_{old}"));
         let reason = format!("the compiler has its own `{old}`, so the program's becomes `{new}`");
         tokens.into_iter().try_for_each(|token| edits.replace(Span::of(token), &new, &[], &reason))?;

@@ -43,7 +43,7 @@ impl<'a> Variable<'a> {
                 spelled_out.push((tree[length].span, tree.constant(length)?.to_string()));
             }
         }
-        spelled_out.sort_by_key(|(span, _)| span.start);
+        tiny_sort::stable::sort_by_key(&mut spelled_out, |(span, _)| span.start);
         Some(Self { tree, id, name, spelled_out })
     }
 

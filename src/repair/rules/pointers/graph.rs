@@ -78,7 +78,7 @@ impl Graph {
     /// The nodes, inner ones first.
     pub fn in_order(&self) -> Vec<(ExprId, Node)> {
         let mut nodes: Vec<_> = self.nodes.iter().map(|(&expr, &node)| (expr, node)).collect();
-        nodes.sort_by_key(|(expr, _)| expr.index());
+        tiny_sort::stable::sort_by_key(&mut nodes, |(expr, _)| expr.index());
         nodes
     }
 
@@ -91,7 +91,7 @@ impl Graph {
 
     pub fn join(&mut self, a: PointId, b: PointId) {
         let mut webs = [self.web(a), self.web(b)];
-        webs.sort_by_key(|&web| self.points[web].members);
+        tiny_sort::stable::sort_by_key(&mut webs, |&web| self.points[web].members);
         let [small, large] = webs;
         if small != large {
             self.points[small].leader = large;

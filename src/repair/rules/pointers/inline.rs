@@ -118,7 +118,7 @@ impl<'a> Helper<'a> {
             ]
         });
         let mut changes: Vec<_> = declared.chain(mentioned).chain(returns).collect();
-        changes.sort();
+        tiny_sort::stable::sort(&mut changes);
         let mut next = self.body.start;
         for (token, word) in changes {
             spans.push(Span { start: next, end: token });

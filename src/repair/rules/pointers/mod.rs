@@ -40,7 +40,7 @@ pub fn run_everywhere(tree: &Tree, edits: &mut Edits) -> Result<(), Stop> {
 fn lower_functions(tree: &Tree, edits: &mut Edits, is_everywhere: bool) -> Result<(), Stop> {
     let mut defined: Vec<_> =
         tree.nodes.functions.iter().filter(|(_, it)| tree[it.declarator].body.is_some()).collect();
-    defined.sort_by_key(|(_, function)| function.declarator.index());
+    tiny_sort::stable::sort_by_key(&mut defined, |(_, function)| function.declarator.index());
     let (solitary, shared_heads) = (solitary_functions(tree, &defined), functions_named_twice(tree));
     let (mut helpers, mut plans) = (FxHashMap::default(), Vec::new());
     let mut has_inlined = false;

@@ -1,7 +1,8 @@
 //! The recorded commands, and which must wait for which.
 
-use std::collections::BTreeSet;
+use std::mem;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::api::*;
@@ -24,12 +25,12 @@ pub struct Draft {
     /// The step that all later ones wait for: the last barrier or, in order, the last step.
     fence: Option<usize>,
     /// The steps that no other waits for.
-    ends: BTreeSet<usize>,
+    ends: FxHashSet<usize>,
 }
 
 impl Draft {
     pub fn new(in_order: bool) -> Self {
-        Self { in_order, steps: Vec::new(), fence: None, ends: BTreeSet::new() }
+        Self { in_order, steps: Vec::new(), fence: None, ends: FxHashSet::default() }
     }
 
     /// Adds a step and returns its sync point, which is its place counted from 1.
@@ -41,10 +42,10 @@ impl Draft {
         let mut after: SmallVec<_> = self.fence.into_iter().collect();
         match (&command, sync_points) {
             _ if self.in_order => {}
-            (None, []) => after.extend(self.ends.iter().copied()),
+            (None, []) => after.extend(mem::take(&mut self.ends)),
             _ => after.extend(sync_points.iter().map(|&point| point as usize - 1)),
         }
-        after.sort_unstable();
+        tiny_sort::stable::sort(&mut after);
         after.dedup();
         after.iter().for_each(|earlier| _ = self.ends.remove(earlier));
         self.ends.insert(place);
@@ -57,7 +58,9 @@ impl Draft {
 
     pub fn finish(mut self) -> Plan {
         if self.ends.len() > 1 {
-            self.steps.push(Step { command: None, after: self.ends.into_iter().collect() });
+            let mut after: SmallVec<_> = self.ends.into_iter().collect();
+            tiny_sort::stable::sort(&mut after);
+            self.steps.push(Step { command: None, after });
         }
         Plan(self.steps)
     }

@@ -6,11 +6,12 @@ pub mod markers;
 mod queue_tracks;
 mod summary;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::mem;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::FxHashMap;
 
 use self::arguments::{Arguments, Shown};
 use self::file::{Quoted, Time, TraceFile, Track};
@@ -74,9 +75,9 @@ pub struct Timeline {
     reader: Reader,
     file: TraceFile,
     threads: Vec<Thread>,
-    objects: BTreeMap<(u64, Kind, u64), Object>,
-    awaited: BTreeMap<(u64, u64), Awaited>,
-    queues: BTreeMap<(u64, u64), QueueRows>,
+    objects: FxHashMap<(u64, Kind, u64), Object>,
+    awaited: FxHashMap<(u64, u64), Awaited>,
+    queues: FxHashMap<(u64, u64), QueueRows>,
     queues_made: u64,
     next_id: u64,
     dropped: u64,
@@ -91,9 +92,9 @@ impl Timeline {
             reader: Reader::default(),
             file: TraceFile::new(file),
             threads: Vec::new(),
-            objects: BTreeMap::new(),
-            awaited: BTreeMap::new(),
-            queues: BTreeMap::new(),
+            objects: FxHashMap::default(),
+            awaited: FxHashMap::default(),
+            queues: FxHashMap::default(),
             queues_made: 0,
             next_id: 0,
             dropped: 0,

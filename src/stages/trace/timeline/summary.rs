@@ -1,8 +1,9 @@
 //! The totals of a trace, as text for a terminal.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
+
+use rustc_hash::FxHashMap;
 
 use crate::stages::trace::text::{Bytes, Printable};
 
@@ -19,7 +20,7 @@ pub struct Total {
 }
 
 #[derive(Default)]
-pub struct Section(BTreeMap<String, Total>);
+pub struct Section(FxHashMap<String, Total>);
 
 impl Section {
     pub fn add(&mut self, name: &str, nanoseconds: u64, bytes: u64) {
@@ -44,7 +45,9 @@ impl Section {
 
     fn write(&self, f: &mut fmt::Formatter<'_>, title: &str) -> fmt::Result {
         let mut rows: Vec<_> = self.0.iter().collect();
-        rows.sort_by_key(|(_, total)| Reverse((total.nanoseconds, total.count)));
+        tiny_sort::stable::sort_by_key(&mut rows, |&(name, total)| {
+            (Reverse((total.nanoseconds, total.count)), name)
+        });
         let has_times = rows.iter().any(|(_, total)| total.nanoseconds > 0);
         if !rows.is_empty() {
             writeln!(f, "\n{title}")?;
@@ -52,7 +55,8 @@ impl Section {
         for (name, total) in rows.iter().take(ROWS) {
             write!(f, "{:>9} ×", total.count)?;
             if has_times {
-                write!(f, "{:>12.3} ms", total.nanoseconds as f64 / 1e6)?;
+                let microseconds = total.nanoseconds.saturating_add(500) / 1000;
+                write!(f, "{:>8}.{:03} ms", microseconds / 1000, microseconds % 1000)?;
             }
             write!(f, "  {}", Printable(name))?;
             if total.bytes > 0 { writeln!(f, ", {}", Bytes(total.bytes)) } else { writeln!(f) }?;

@@ -110,7 +110,7 @@ pub fn run(tree: &Tree, variables: Variables) -> Collected<Model> {
         _ => None,
     });
     let mut inner_blocks: Vec<_> = inner_blocks.collect();
-    inner_blocks.sort_by_key(|&block| std::cmp::Reverse(tree[block].span.start));
+    tiny_sort::stable::sort_by_key(&mut inner_blocks, |&block| std::cmp::Reverse(tree[block].span.start));
     let mut collector = Collector {
         tree,
         may_split_variables: variables == Variables::MaySplit && !has_goto(),

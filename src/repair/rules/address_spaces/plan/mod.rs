@@ -2,7 +2,7 @@
 
 mod split;
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use super::model::{FlowKind, Model, NONE, Part, Slot, Spelling};
 use super::solve::{Contents, Instance, Solution};
@@ -12,7 +12,7 @@ use crate::repair::token::{Space, Symbols};
 use crate::repair::tree::Tree;
 
 /// Changes by the comma before the declarator that needs them, if they are to shared specifiers, or else by `NONE`.
-type ByComma = BTreeMap<u32, Vec<Change>>;
+type ByComma = FxHashMap<u32, Vec<Change>>;
 
 /// The changes, in order.
 pub fn run(
@@ -167,7 +167,7 @@ impl Planner<'_> {
     fn instance(&mut self, part: &Part, contents: &Contents, index: usize) -> Result<Vec<Change>, Stop> {
         let (model, unit) = (self.model, part.unit as usize);
         let instance = &self.solution.instances[unit][index];
-        let mut changes = ByComma::new();
+        let mut changes = ByComma::default();
         let mut add = |comma, change: Option<Change>| changes.entry(comma).or_default().extend(change);
         if part.may_inline
             && self.solution.changed_interface(unit, instance).any(|slot| !model.slot(slot).is_parameter)

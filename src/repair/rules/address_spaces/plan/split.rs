@@ -1,5 +1,6 @@
 //! Splits a declaration whose declarators, or whose successive values, need different qualifiers.
 
+use std::mem;
 use std::ops::Range;
 
 use super::{ByComma, Contents, Planner, Stop, Why};
@@ -14,7 +15,7 @@ impl Planner<'_> {
         mut later: ByComma,
     ) -> Result<Vec<Change>, Stop> {
         let mut changes = in_order(later.remove(&NONE).unwrap_or_default());
-        let later: ByComma = later.into_iter().map(|(comma, changes)| (comma, in_order(changes))).collect();
+        later.values_mut().for_each(|changes| *changes = in_order(mem::take(changes)));
         let mut added = Vec::new();
         for &list in &contents.lists {
             let list = &self.model.lists[list as usize];
