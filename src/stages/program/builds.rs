@@ -1,5 +1,6 @@
 //! `clBuildProgram` and `clCompileProgram`, and the application's callback.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use super::guard::guarded;
@@ -13,15 +14,12 @@ use super::strategy::{self, Decision};
 use super::twin::{Origin, Plan};
 use super::{outcome, recipe, registry, repairs};
 use crate::api::*;
-use crate::dispatch::{Stage, hook};
+use crate::dispatch::{Chain, Stage, hook};
 use crate::quirks::flags::Step;
 
 hook!(clBuildProgram, |chain, program, num_devices, devices, options, notify, user_data| {
     let (record, listed) = (registry::program(program), well_formed(devices, num_devices));
-    let targets = listed.unwrap_or_default();
-    let settings =
-        record.as_ref().map_or_else(|| chain.settings_for(targets), |record| record.site().settings(targets));
-    let options = &Options::new(chain, settings, c_string(options), Step::Compile);
+    let options = &options_for(chain, record.as_deref(), listed.unwrap_or_default(), c_string(options));
     if let (Some(record), Some(devices)) = (record, listed)
         && is_well_formed((notify, user_data))
     {
@@ -43,10 +41,7 @@ hook!(clCompileProgram, |chain,
                          user_data| {
     let (count, programs, names) = (num_input_headers, input_headers, header_include_names);
     let (record, listed) = (registry::program(program), well_formed(devices, num_devices));
-    let targets = listed.unwrap_or_default();
-    let settings =
-        record.as_ref().map_or_else(|| chain.settings_for(targets), |record| record.site().settings(targets));
-    let options = &Options::new(chain, settings, c_string(options), Step::Compile);
+    let options = &options_for(chain, record.as_deref(), listed.unwrap_or_default(), c_string(options));
     if let (Some(record), Some(devices)) = (record, listed)
         && let (Some(programs), Some(names)) = (well_formed(programs, count), well_formed(names, count))
         && !names.contains(&std::ptr::null())
@@ -66,6 +61,24 @@ hook!(clCompileProgram, |chain,
     let compile = chain.below(Stage::Program).clCompileProgram;
     Ok(compile(program, num_devices, devices, options.pointer(), count, programs, names, notify, user_data))
 });
+
+/// The application's options, as the settings for these devices have them.
+///
+/// # Safety
+/// The devices are the application's, and belong to this chain.
+unsafe fn options_for(
+    chain: &'static Chain,
+    record: Option<&Record>,
+    devices: &[Device],
+    asked: Option<&CStr>,
+) -> Options {
+    let settings = match record {
+        Some(record) => record.site().settings(devices),
+        // SAFETY: the caller's promise.
+        None => unsafe { chain.settings_for(devices) },
+    };
+    Options::new(chain, settings, asked, Step::Compile)
+}
 
 /// # Safety
 /// The callback suits its data.
