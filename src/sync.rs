@@ -195,7 +195,11 @@ impl<T> OnceLock<T> {
     pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
         self.get().unwrap_or_else(|| {
             let _making = self.making.lock();
-            self.value.get_or_init(|| Box::new(make()))
+            if self.get().is_none() {
+                // Only the lock's holder sets it, so it is still empty.
+                _ = self.value.set(Box::new(make()));
+            }
+            self.get().expect("it has just been set")
         })
     }
 }

@@ -86,23 +86,29 @@ impl<T> Arena<T> {
     }
 }
 
+/// A slice's own check would keep the file and line of each of the hundreds of places that read a node.
+#[cold]
+fn stray() -> ! {
+    panic!("an id is not of this tree")
+}
+
 impl<T> Index<Id<T>> for Arena<T> {
     type Output = T;
     fn index(&self, id: Id<T>) -> &T {
-        &self.0[id.index()]
+        self.0.get(id.index()).unwrap_or_else(|| stray())
     }
 }
 
 impl<T> IndexMut<Id<T>> for Arena<T> {
     fn index_mut(&mut self, id: Id<T>) -> &mut T {
-        &mut self.0[id.index()]
+        self.0.get_mut(id.index()).unwrap_or_else(|| stray())
     }
 }
 
 impl<T> Index<List<T>> for Arena<T> {
     type Output = [T];
     fn index(&self, list: List<T>) -> &[T] {
-        &self.0[list.start as usize..list.end as usize]
+        self.0.get(list.start as usize..list.end as usize).unwrap_or_else(|| stray())
     }
 }
 

@@ -118,27 +118,40 @@ fn of_the_language(name: &str) -> Option<&'static str> {
 }
 
 fn of_mathematics(name: &str) -> Option<String> {
-    use std::f64::consts::*;
     let (stem, suffix) = match name.strip_prefix("M_")? {
         rest if let Some(stem) = rest.strip_suffix("_F") => (stem, "f"),
         rest if let Some(stem) = rest.strip_suffix("_H") => (stem, "h"),
         rest => (rest, ""),
     };
     let value = match stem {
-        "E" => E,
-        "LOG2E" => LOG2_E,
-        "LOG10E" => LOG10_E,
-        "LN2" => LN_2,
-        "LN10" => LN_10,
-        "PI" => PI,
-        "PI_2" => FRAC_PI_2,
-        "PI_4" => FRAC_PI_4,
-        "1_PI" => FRAC_1_PI,
-        "2_PI" => FRAC_2_PI,
-        "2_SQRTPI" => FRAC_2_SQRT_PI,
-        "SQRT2" => SQRT_2,
-        "SQRT1_2" => FRAC_1_SQRT_2,
+        "E" => "2.718281828459045",
+        "LOG2E" => "1.4426950408889634",
+        "LOG10E" => "0.4342944819032518",
+        "LN2" => "0.6931471805599453",
+        "LN10" => "2.302585092994046",
+        "PI" => "3.141592653589793",
+        "PI_2" => "1.5707963267948966",
+        "PI_4" => "0.7853981633974483",
+        "1_PI" => "0.3183098861837907",
+        "2_PI" => "0.6366197723675814",
+        "2_SQRTPI" => "1.1283791670955126",
+        "SQRT2" => "1.4142135623730951",
+        "SQRT1_2" => "0.7071067811865476",
         _ => return None,
     };
     Some(format!("{value}{suffix}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::*;
+
+    #[test]
+    fn each_constant_is_the_nearest_double() {
+        let stems = "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2".split(' ');
+        let values = [E, LOG2_E, LOG10_E, LN_2, LN_10, PI, FRAC_PI_2, FRAC_PI_4, FRAC_1_PI, FRAC_2_PI];
+        for (stem, value) in stems.zip(values.into_iter().chain([FRAC_2_SQRT_PI, SQRT_2, FRAC_1_SQRT_2])) {
+            assert_eq!(super::of_mathematics(&format!("M_{stem}")), Some(value.to_string()));
+        }
+    }
 }
