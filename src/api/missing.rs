@@ -6,11 +6,13 @@ use super::*;
 
 #[cold]
 #[inline(never)]
-fn report(entry: Entry) {
+extern "C" fn refuse(entry: Entry, code: cl_int) -> cl_int {
     static REPORTED: [AtomicBool; Entry::ALL.len()] = [const { AtomicBool::new(false) }; Entry::ALL.len()];
     if !REPORTED[entry as usize].swap(true, Ordering::Relaxed) {
         log::warn!("{} is not available with this driver", entry.name().to_string_lossy());
     }
+    // If its callers knew the result, each would keep a frame in order to return it.
+    std::hint::black_box(code)
 }
 
 struct Refuse<const CODE: cl_int>;
@@ -18,8 +20,7 @@ struct Refuse<const CODE: cl_int>;
 impl<const CODE: cl_int> Router for Refuse<CODE> {
     #[inline(always)]
     fn resolve(entry: Entry, _: Option<(Kind, usize)>) -> Result<Function, cl_int> {
-        report(entry);
-        Err(CODE)
+        Err(refuse(entry, CODE))
     }
 }
 
@@ -44,13 +45,11 @@ unsupported! {
 
 impl Table {
     /// Functions that log once and fail with `CL_INVALID_OPERATION`.
-    pub fn missing() -> Self {
-        MISSING.clone()
-    }
+    pub const MISSING: &Self = &MISSING;
 
-    /// The same, but a function that is newer than `version` fails as an unsupported feature does.
+    /// As [`Self::MISSING`], but a function that is newer than `version` fails as an unsupported feature does.
     pub fn missing_from(version: Version) -> Self {
-        let mut table = Self::missing();
+        let mut table = MISSING.clone();
         let newer = Entry::ALL.iter().filter(|entry| entry.slot_since().is_some_and(|since| since > version));
         newer.for_each(|&entry| table.copy_slot(entry, &UNSUPPORTED));
         table

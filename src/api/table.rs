@@ -128,6 +128,7 @@ const fn is_named_as_extension(name: &[u8]) -> bool {
 macro_rules! define_table {
     ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
         /// One entry point, and its place in a [`Table`].
+        #[repr(u16)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Entry { $($name),* }
 
@@ -178,7 +179,7 @@ impl Entry {
     }
 
     /// The kind of its first parameter, if that is a handle.
-    pub fn subject(self) -> Option<Kind> {
+    pub const fn subject(self) -> Option<Kind> {
         Self::SUBJECTS[self as usize]
     }
 
@@ -199,7 +200,7 @@ impl Entry {
     }
 
     /// Whether it belongs to an extension, which applications reach by name lookup.
-    pub fn is_extension(self) -> bool {
+    pub const fn is_extension(self) -> bool {
         self as usize >= DISPATCH_SLOTS || Self::NAMED_AS_EXTENSIONS[self as usize]
     }
 }
@@ -210,6 +211,12 @@ impl Table {
     pub unsafe fn set(&mut self, entry: Entry, function: Function) {
         // SAFETY: a table is `ENTRIES` function pointers, in the order of `Entry`.
         unsafe { (*(&raw mut *self).cast::<[Function; ENTRIES]>())[entry as usize] = function };
+    }
+
+    /// The part that is a `cl_icd_dispatch`.
+    pub const fn dispatch_slots(&self) -> [Option<Function>; DISPATCH_SLOTS] {
+        // SAFETY: a table begins with that many function pointers.
+        unsafe { std::mem::transmute_copy(self) }
     }
 
     pub fn copy_slot(&mut self, entry: Entry, from: &Self) {

@@ -7,6 +7,7 @@ mod hook;
 mod implied;
 pub mod route;
 pub mod shortcuts;
+pub mod words;
 
 pub use chain::{Chain, STAGES, Stage};
 pub(crate) use handle_map::HandleMap;

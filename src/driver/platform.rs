@@ -54,7 +54,7 @@ impl DriverPlatform {
             handle,
             version: Version::OLDEST,
             quirks: &Quirks::UNKNOWN,
-            table: Table::missing(),
+            table: Table::MISSING.clone(),
             dispatch_table: None,
             settings: settings::for_any_platform(),
         };

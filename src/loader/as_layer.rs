@@ -6,8 +6,10 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 
 use super::layers::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100};
+use super::routing::HAS_QUICK_TABLE;
 use super::views;
 use crate::api::*;
+use crate::dispatch::words::{self, Server};
 use crate::dispatch::{Chain, route};
 use crate::driver::{DriverPlatform, Provider};
 use crate::stages::{overrides, program};
@@ -48,7 +50,7 @@ pub fn start_layer(target: &'static [Option<Function>]) -> &'static [Option<Func
     if !providers.contains(&Provider::Clshim) && views::claim_for_layer() {
         BELOW.get_or_init(|| {
             is_first = true;
-            let mut table = Table::missing();
+            let mut table = Table::MISSING.clone();
             // SAFETY: a loader's table has the functions of these entries, in this order.
             slots.iter().for_each(|&(entry, function)| unsafe { table.set(entry, function) });
             let layered = slots.iter().zip(providers).filter(|(_, provider)| *provider == Provider::Layer);
@@ -60,7 +62,7 @@ pub fn start_layer(target: &'static [Option<Function>]) -> &'static [Option<Func
         return target;
     }
     route::become_layer();
-    Entry::ALL[..DISPATCH_SLOTS].iter().map(|&entry| Some(LAYER[entry])).collect::<Vec<_>>().leak()
+    &LAYER
 }
 
 /// Makes the chains at the first call, when the loader has finished its own start.
@@ -108,20 +110,20 @@ fn served(chain: Option<&'static Chain>) -> Option<&'static Chain> {
     chain.filter(|chain| !chain.wrapped)
 }
 
-macro_rules! serve_all {
-    ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
-        Table { $($name: {
-            entry_point!($name, |$($argument),*| {
-                start();
-                let chain = served(route::chain_of_call!($name $(, $argument)*).ok());
-                Ok((chain.map_or(next(), Chain::top).$name)($($argument),*))
-            });
-            $name
-        }),* }
-    };
+struct BySearch;
+
+impl Server for BySearch {
+    unsafe fn serve(entry: Entry, words: &mut [u64]) -> u64 {
+        start();
+        // SAFETY: the caller's promise.
+        unsafe {
+            let chain = served(words::chain_of(entry, words).ok());
+            words::invoke(entry, chain.map_or_else(|| next()[entry], |chain| chain.shortest(entry)), words)
+        }
+    }
 }
 
-static BY_SEARCH: Table = for_each_entry_point!(serve_all);
+static BY_SEARCH: Table = words::table::<BySearch>();
 
 struct Quickly;
 
@@ -134,14 +136,15 @@ impl Router for Quickly {
     }
 }
 
-static LAYER: Table = Table {
+static LAYER: [Option<Function>; DISPATCH_SLOTS] = Table {
     clGetPlatformIDs,
     clGetPlatformInfo,
     clGetDeviceIDs,
     clGetExtensionFunctionAddress,
     clGetExtensionFunctionAddressForPlatform,
-    ..Table::forwarding::<Quickly>()
-};
+    ..if HAS_QUICK_TABLE { Table::forwarding::<Quickly>() } else { words::table::<BySearch>() }
+}
+.dispatch_slots();
 
 entry_point!(clGetPlatformIDs, |room, platforms, num_platforms| {
     let (hidden, list) = (start(), |room, out, count| (next().clGetPlatformIDs)(room, out, count));

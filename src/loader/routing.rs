@@ -1,18 +1,24 @@
 //! The table that sends each call to the top of its platform's chain.
 
 use crate::api::*;
-use crate::dispatch::{hook, route};
+use crate::dispatch::route;
+use crate::dispatch::words::{self, Server};
 
-macro_rules! route_all {
-    ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
-        Table { $($name: {
-            hook!($name, |chain $(, $argument)*| Ok((chain.top().$name)($($argument),*)));
-            $name
-        }),* }
-    };
+struct BySearch;
+
+impl Server for BySearch {
+    unsafe fn serve(entry: Entry, words: &mut [u64]) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match words::chain_of(entry, words) {
+                Ok(chain) => words::invoke(entry, chain.shortest(entry), words),
+                Err(code) => words::fail(entry, words, code),
+            }
+        }
+    }
 }
 
-static BY_SEARCH: Table = for_each_entry_point!(route_all);
+static BY_SEARCH: Table = words::table::<BySearch>();
 
 /// Makes no call of its own, and so needs no stack frame.
 struct Quickly;
@@ -26,13 +32,17 @@ impl Router for Quickly {
     }
 }
 
+/// Whether a table of such functions stands in front of the one that searches. Android's library is optimised for size,
+/// which gives them a frame all the same.
+pub(super) const HAS_QUICK_TABLE: bool = !cfg!(target_os = "android");
+
 /// Every entry point that leads to a platform, for any number of platforms.
 pub(super) static ROUTED: Table = Table {
     clGetPlatformInfo,
     clGetDeviceIDs,
     clUnloadPlatformCompiler,
     clGetExtensionFunctionAddressForPlatform,
-    ..Table::forwarding::<Quickly>()
+    ..if HAS_QUICK_TABLE { Table::forwarding::<Quickly>() } else { words::table::<BySearch>() }
 };
 
 /// Defines functions to which a null platform means the default one.

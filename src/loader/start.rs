@@ -4,12 +4,13 @@ use super::routing::ROUTED;
 use super::{layers, lookup, views};
 use crate::api::*;
 use crate::dispatch::shortcuts::JumpTable;
+use crate::dispatch::words::{self, Server};
 use crate::dispatch::{Chain, route};
 use crate::driver::Library;
 use crate::sync::OnceLock;
 
 pub static EXPORTS: JumpTable =
-    JumpTable::new(Table { clGetExtensionFunctionAddress, ..Table::forwarding::<FirstCall>() });
+    JumpTable::new(Table { clGetExtensionFunctionAddress, ..words::table::<FirstCall>() });
 
 /// The whole API, as the loader serves it.
 static LOADER: Table = Table {
@@ -32,21 +33,26 @@ extern "C" fn clUnloadCompiler() -> cl_int {
 /// Where calls go until the loader's view has started.
 struct FirstCall;
 
-impl Router for FirstCall {
-    #[inline(never)]
-    fn resolve(entry: Entry, subject: Option<(Kind, usize)>) -> Result<Function, cl_int> {
-        if views::is_reentrant() {
-            // A driver's constructors run before we can bind its names to itself, so pass their calls back.
-            let own = Library::being_opened().and_then(|library| library.symbol(entry.name()));
-            return Ok(own.unwrap_or(LOADER[entry]));
-        }
-        // A wrapper from the ICD view is no reason to become a loader.
-        if subject.is_some_and(|(_, handle)| route::is_our_handle(handle)) {
-            return Ok(LOADER[entry]);
-        }
-        start();
-        Ok(EXPORTS.get(entry))
+impl Server for FirstCall {
+    unsafe fn serve(entry: Entry, words: &mut [u64]) -> u64 {
+        let handle = entry.subject().map(|_| words[0] as usize);
+        // SAFETY: the caller's promise, and the function is this entry's.
+        unsafe { words::invoke(entry, function_at_first(entry, handle), words) }
     }
+}
+
+fn function_at_first(entry: Entry, handle: Option<usize>) -> Function {
+    if views::is_reentrant() {
+        // A driver's constructors run before we can bind its names to itself, so pass their calls back.
+        let own = Library::being_opened().and_then(|library| library.symbol(entry.name()));
+        return own.unwrap_or(LOADER[entry]);
+    }
+    // A wrapper from the ICD view is no reason to become a loader.
+    if handle.is_some_and(route::is_our_handle) {
+        return LOADER[entry];
+    }
+    start();
+    EXPORTS.get(entry)
 }
 
 // Another loader calls this of its ICDs, which is no reason to become a loader either.
@@ -55,7 +61,7 @@ entry_point!(clGetExtensionFunctionAddress, |name| {
     if is_icd && !views::is_reentrant() {
         return Ok(lookup::clGetExtensionFunctionAddress(name));
     }
-    Ok((const { Table::forwarding::<FirstCall>().clGetExtensionFunctionAddress })(name))
+    Ok((const { words::table::<FirstCall>().clGetExtensionFunctionAddress })(name))
 });
 
 fn start() {

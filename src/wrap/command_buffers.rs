@@ -38,7 +38,7 @@ pub(super) fn follow_revision(table: &mut Table, platform: &DriverPlatform) {
         }
         let revision = platform.revision(extension).unwrap_or_else(|_| {
             // A wrong guess would leave handles untranslated, so do without these functions.
-            Entry::ALL.iter().filter(changed).for_each(|&entry| table.copy_slot(entry, &Table::missing()));
+            Entry::ALL.iter().filter(changed).for_each(|&entry| table.copy_slot(entry, Table::MISSING));
             None
         });
         revision.is_some_and(|revision| revision < Version::new(0, 9).patch(patch))

@@ -2,7 +2,7 @@
 
 /// The function that wraps one entry of the list.
 macro_rules! wrapping {
-    ($name:ident $parameters:tt -> $result:ty = never) => { Table::missing().$name };
+    ($name:ident $parameters:tt -> $result:ty = never) => { Table::MISSING.$name };
     ($name:ident $parameters:tt -> $result:ty = by_hand) => { by_hand::$name };
     ($name:ident($object:ident: $type:ty) -> $result:ty = $count:ident) => {{
         entry_point!($name, |$object| {
@@ -27,8 +27,7 @@ macro_rules! wrapping {
     (|$driver:ident| $function:expr, $name:ident($first:ident: $first_type:ty $(, $argument:ident: $type:ty)*) -> $result:ty) => {{
         #[allow(unused_variables, reason = "nothing follows the last argument")]
         unsafe extern "C" fn $name($first: $first_type $(, $argument: $type)*) -> $result {
-            if <$result>::UNCHANGED
-                && let Some(subject) = Wrapper::quickly($first)
+            if let Some(subject) = Wrapper::quickly($first)
                 && let chain = subject.chain()
                 && let before = $first
                 $(&& let (before, Some($argument)) = ($argument, $argument.quickly(before, chain)))*
@@ -51,7 +50,9 @@ macro_rules! wrapping {
             };
             attempt().unwrap_or_else(|code: cl_int| fail!(code $(, $argument)*))
         }
-        $name
+
+        // The calls that applications make by the million are core ones, so only those are worth a second function.
+        if const { <$result>::UNCHANGED && !Entry::$name.is_extension() } { $name } else { in_full }
     }};
 }
 

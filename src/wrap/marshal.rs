@@ -28,7 +28,7 @@ pub struct Call {
 }
 
 impl Call {
-    #[inline(always)]
+    #[inline]
     pub fn on<const KIND: Kind>(handle: Handle<KIND>) -> Result<Self, cl_int> {
         let subject = Wrapper::of(handle)?;
         Ok(Self { chain: subject.chain(), subject, subject_kind: KIND, parent: subject, kernel: None })
@@ -44,7 +44,7 @@ impl Call {
     }
 
     /// The driver's handle. Null stays null, for the driver to judge; another driver's object is invalid.
-    #[inline(always)]
+    #[inline]
     pub fn unwrap<const KIND: Kind>(&mut self, handle: Handle<KIND>) -> Result<Handle<KIND>, cl_int> {
         // For the first argument the compiler can tell, and so checks it only once.
         if KIND == self.subject_kind && handle == self.subject.handle() {
@@ -204,7 +204,7 @@ impl<const KIND: Kind> Marshal<u32> for *const Handle<KIND> {
         self.is_null().then_some(self)
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn inbound(
         self,
         length: u32,
@@ -234,7 +234,7 @@ where
         self.is_null().then_some(self)
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn inbound(
         self,
         _: Before,
@@ -248,7 +248,7 @@ where
         Ok(raw)
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn outbound(self, _: Before, (raw, room): Self::Scratch, call: &Call) {
         // Not only on success: a blocking command that fails may still have an event.
         if let Some(room) = room.filter(|_| !raw.is_null()) {
@@ -263,7 +263,7 @@ pub trait SingleOutput {
 }
 
 impl SingleOutput for Event {
-    #[inline(always)]
+    #[inline]
     fn wrap(self, room: Reserved, call: &Call) -> Self {
         room.child_of(call.parent, self).handle()
     }

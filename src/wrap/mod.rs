@@ -40,9 +40,11 @@ macro_rules! wrap_all {
     };
 }
 
+static COMPLETE: Table = for_each_entry_point!(wrap_all);
+
 /// The table that takes wrappers and calls `platform`. It lacks whatever the driver lacks.
 pub fn unwrapping_table(platform: &DriverPlatform) -> Table {
-    let mut complete = for_each_entry_point!(wrap_all);
+    let mut complete = COMPLETE.clone();
     command_buffers::follow_revision(&mut complete, platform);
     let mut table = Table::missing_from(platform.version);
     for &entry in Entry::ALL.iter().filter(|&&entry| platform.table.has(entry)) {

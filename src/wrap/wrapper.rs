@@ -109,7 +109,7 @@ impl Wrapper {
     }
 
     /// The live wrapper behind a handle, or the error for an invalid one of its type.
-    #[inline(always)]
+    #[inline]
     pub fn of<const KIND: Kind>(handle: Handle<KIND>) -> Result<&'static Self, cl_int> {
         arena::at(handle.0).map(Self::in_slot).filter(|wrapper| wrapper.kind() == KIND).ok_or(KIND)
     }

@@ -28,6 +28,13 @@ fn a_kernel_runs_on_a_driver_that_gives_only_a_table() {
 }
 
 #[test]
+fn a_thread_can_be_cancelled_while_it_waits() {
+    for sandbox in Sandbox::each_deployment().chain([Sandbox::new(Deployment::OclIcd)]) {
+        sandbox.driver(POCL).run("cancelled_wait", &[]).prints("");
+    }
+}
+
+#[test]
 fn a_program_that_names_newer_functions_starts_on_an_older_driver() {
     for version in ["1.1", "1.2", "2.0"] {
         for sandbox in Sandbox::each_route() {

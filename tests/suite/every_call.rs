@@ -85,6 +85,10 @@ fn command_buffers_have_the_signatures_of_the_drivers_revision() {
             let wrapped = sandbox.wraps();
             check_forwarding(sandbox.env("MOCK_COMMAND_BUFFER", revision), "mock", wrapped);
         }
+        // In a trace, as on Android's way to one driver of several, the arguments travel as words.
+        let traced = Sandbox::new(Deployment::Linked).env("CLSHIM_TRACE", "trace.json");
+        let traced = traced.env("CLSHIM_DEVICE_TIMES", "off").env("MOCK_COMMAND_BUFFER", revision);
+        check_forwarding(traced, "mock", false);
     }
 }
 

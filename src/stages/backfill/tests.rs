@@ -36,7 +36,7 @@ impl Router for NeverCalled {
 
 /// A driver's table with the functions that it `has`, and the table that this stage makes of it.
 fn tables(version: Version, has: impl Fn(Entry) -> bool) -> (Table, Table) {
-    let mut driver = Table::missing();
+    let mut driver = Table::MISSING.clone();
     for &entry in Entry::ALL.iter().filter(|entry| has(**entry)) {
         driver.copy_slot(entry, &Table::forwarding::<NeverCalled>());
     }
@@ -96,7 +96,7 @@ fn the_page_says_what_happens_to_each_function() {
             let entry =
                 *Entry::ALL.iter().find(|entry| entry.name().to_bytes() == name.as_bytes()).expect(name);
             assert_eq!(cells[1..7], fates(entry), "{name}");
-            let has_own_error = Table::missing_from(Version::new(1, 1))[entry] != Table::missing()[entry];
+            let has_own_error = Table::missing_from(Version::new(1, 1))[entry] != Table::MISSING[entry];
             assert_eq!(cells[7].starts_with("`CL_"), has_own_error, "{name}");
             listed.push(entry);
         }

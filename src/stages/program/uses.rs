@@ -25,13 +25,19 @@ fn for_driver<T: Any>(mut argument: T) -> Result<T, cl_int> {
     Ok(argument)
 }
 
+/// The compiler knows the answer, and so drops the functions that are never installed.
+#[inline(always)]
+fn is<T: Any, U: Any>() -> bool {
+    TypeId::of::<T>() == TypeId::of::<U>()
+}
+
 macro_rules! define_install {
     ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
         /// Leaves alone the slots in which `table` already differs from `below`.
         #[allow(unused_unsafe, reason = "some take no argument")]
         fn install_generated(table: &mut Table, below: &Table) {$({
-            let takes = |kind| <[TypeId]>::contains(&[$(TypeId::of::<$type>()),*], &kind);
-            let (takes_kernel, takes_program) = (takes(TypeId::of::<Kernel>()), takes(TypeId::of::<Program>()));
+            let takes_kernel = false $(|| is::<$type, Kernel>())*;
+            let takes_program = false $(|| is::<$type, Program>())*;
             if (takes_kernel || takes_program) && table.has(Entry::$name) && table[Entry::$name] == below[Entry::$name] {
                 unsafe extern "C" fn $name($($argument: $type),*) -> $result {
                     // SAFETY: the arguments are the application's own, or what stands behind them.

@@ -1,27 +1,10 @@
-//! A call of any entry point, with each argument as a word.
+//! Reading the arguments of a call of any entry point.
 
 use std::ffi::CStr;
 
 use super::signature::{Form, List, Signature};
 use crate::api::*;
-
-/// A value of the C API as a word. Every such value is a number or an address, of 4 or 8 bytes.
-#[inline(always)]
-pub fn word<T: Copy>(value: T) -> u64 {
-    const { assert!(matches!(size_of::<T>(), 0 | 4 | 8) && cfg!(target_endian = "little")) };
-    let mut word = 0u64;
-    // SAFETY: the value fits, and has no padding.
-    unsafe { (&raw mut word).cast::<T>().write(value) };
-    word
-}
-
-/// # Safety
-/// `word` was made from a `T`, or is zero and so is some `T`.
-#[inline(always)]
-pub unsafe fn from_word<T: Copy>(word: u64) -> T {
-    // SAFETY: the caller's promise.
-    unsafe { std::mem::transmute_copy(&word) }
-}
+use crate::dispatch::words::from_word;
 
 #[derive(Clone, Copy)]
 pub struct Call<'a> {

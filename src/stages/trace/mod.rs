@@ -19,44 +19,19 @@ mod signature;
 mod text;
 mod timeline;
 
-use std::ffi::{c_char, c_void};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use self::call::{from_word, word};
 use self::journal::Tag;
-use self::observe::observe;
+use self::observe::Observer;
 pub use self::session::Session;
 use self::signature::Signature;
 pub use self::timeline::Summary;
 use crate::api::*;
-use crate::dispatch::route::chain_of_call;
+use crate::dispatch::words::{self, word};
 use crate::settings::{self, Switch};
 
-/// Each function only turns its arguments into words and back, so that hundreds of them take little room.
-macro_rules! observing {
-    ($($visibility:tt fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $(= $wrapping:ident)?;)*) => {
-        Table { $($name: {
-            unsafe fn invoke(function: Function, words: &[u64]) -> u64 {
-                // SAFETY: `observe` is given these words and hands them back, with this entry's function.
-                unsafe {
-                    let &[$($argument),*] = words else { std::hint::unreachable_unchecked() };
-                    word(function.typed::<unsafe extern "C" fn($($type),*) -> $result>()($(from_word($argument)),*))
-                }
-            }
-            unsafe extern "C" fn $name($($argument: $type),*) -> $result {
-                // SAFETY: the arguments are the application's own.
-                unsafe {
-                    let route = subject!($($argument),*).is_none().then(|| chain_of_call!($name $(, $argument)*));
-                    from_word(observe(Entry::$name, &mut [$(word($argument)),*], invoke, route.as_ref()))
-                }
-            }
-            $name
-        }),* }
-    };
-}
-
-static OBSERVING: Table = for_each_entry_point!(observing);
+static OBSERVING: Table = words::table::<Observer>();
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
 /// Starts the trace, the first time, if the settings ask for one. Says whether there is one.
@@ -114,7 +89,6 @@ fn answered(entry: Entry, words: &[u64], code: cl_int) {
 /// Shows a call whose first handle is null, which the exports turn away. Returns its error.
 #[cold]
 #[inline(never)]
-#[allow(improper_ctypes_definitions, reason = "only Rust calls it; as `extern \"C\"` it cannot unwind")]
 pub extern "C" fn null_handle(entry: Entry) -> cl_int {
     let code = entry.subject().unwrap_or(CL_INVALID_VALUE);
     answered(entry, &[0], code);

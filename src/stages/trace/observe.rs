@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use super::call::{Call, from_word, word};
+use super::call::Call;
 use super::commands::{self, Command};
 use super::journal::{Encoder, MAX_ITEMS, Tag};
 use super::queries::image_info;
@@ -11,15 +11,9 @@ use super::signature::{Form, Role, Signature};
 use super::{explain, objects, profiling};
 use crate::api::object::Object;
 use crate::api::*;
-use crate::dispatch::route::chain_of_subject;
+use crate::dispatch::words::{Server, chain_of, fail, from_word, invoke, word};
 use crate::dispatch::{Chain, Stage};
 use crate::stages::program::outcome::{self, Outcome};
-
-/// Calls a function of a known signature with these words, and gives its result as a word.
-pub type Invoke = unsafe fn(Function, &[u64]) -> u64;
-
-/// A call's chain, or the error for one that names none.
-pub type Route = Result<&'static Chain, cl_int>;
 
 /// Where the call puts what the application has not asked for.
 #[derive(Default)]
@@ -29,18 +23,25 @@ struct Spare {
     event: Event,
 }
 
-/// `route` is needed only where the first argument is no handle.
-///
+pub struct Observer;
+
+impl Server for Observer {
+    #[inline(always)]
+    unsafe fn serve(entry: Entry, words: &mut [u64]) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { observe(entry, words) }
+    }
+}
+
 /// # Safety
-/// `words` are the application's arguments for `entry`, and `invoke` has its signature.
-pub unsafe fn observe(entry: Entry, words: &mut [u64], invoke: Invoke, route: Option<&Route>) -> u64 {
+/// `words` are the application's arguments for `entry`.
+#[inline(always)]
+unsafe fn observe(entry: Entry, words: &mut [u64]) -> u64 {
     let signature = Signature::of(entry);
     // SAFETY: the caller's promise.
     let call = unsafe { Call::new(signature, words) };
     // SAFETY: as above.
-    let chain = route.copied().unwrap_or_else(|| unsafe {
-        chain_of_subject(entry.subject().map(|kind| (kind, words[0] as usize)))
-    });
+    let chain = unsafe { chain_of(entry, words) };
     let timed = timed_queue(call);
     match signature.role {
         Role::Retain(kind) => objects::retained(kind, words[0]),
@@ -64,11 +65,11 @@ pub unsafe fn observe(entry: Entry, words: &mut [u64], invoke: Invoke, route: Op
     // SAFETY: the caller's promise, and what was lent outlives every use of the words.
     unsafe {
         let error = signature.error.map(|at| from_word::<*mut cl_int>(words[at]));
-        let result = match (chain, signature.result) {
-            (Ok(chain), _) => invoke(chain.below(Stage::Trace)[entry], words),
-            (Err(code), None) => word(code),
-            (Err(code), Some(_)) => error.inspect(|error| error.write(code)).map_or(0, |_| 0),
+        let pass_on = |words: &[u64]| match chain {
+            Ok(chain) => invoke(entry, chain.below(Stage::Trace)[entry], words),
+            Err(code) => fail(entry, words, code),
         };
+        let result = pass_on(words);
         let recorder = recorder();
         let time = recorder.map_or(0, |recorder| recorder.writer.now());
         let code = match (signature.result, error) {
@@ -79,10 +80,7 @@ pub unsafe fn observe(entry: Entry, words: &mut [u64], invoke: Invoke, route: Op
         };
         let call = Call::new(signature, words);
         if code != CL_SUCCESS || signature.builds() {
-            let again = |words: &[u64]| {
-                chain.map_or_else(word, |chain| invoke(chain.below(Stage::Trace)[entry], words))
-            };
-            annotate(call, chain.ok(), code, result, &again);
+            annotate(call, chain.ok(), code, result, &pass_on);
         }
         let late = if code == CL_SUCCESS { late_argument(call) } else { None };
         let event = timed.and(late).filter(|&event| event != 0);

@@ -18,7 +18,7 @@ pub struct Application(pub Table);
 impl Application {
     pub fn open(library: &Path) -> Result<Self, String> {
         let handle = dlopen(library, 0)?;
-        let mut table = Table::missing();
+        let mut table = Table::MISSING.clone();
         for &entry in Entry::ALL {
             // SAFETY: the library stays open, and exports each function under its own name.
             unsafe { dlsym(handle, entry.name()).inspect(|&function| table.set(entry, function)) };

@@ -26,7 +26,7 @@ pub(super) fn install(
     }
     // The layered extensions cannot work on our objects.
     for entry in [Entry::clRemapCommandBufferKHR, Entry::clUpdateMutableCommandsKHR] {
-        table.copy_slot(entry, &Table::missing());
+        table.copy_slot(entry, Table::MISSING);
     }
     // The extension requires OpenCL 1.2.
     if asked_for && driver.version >= Version::new(1, 2) {
