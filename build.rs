@@ -61,7 +61,7 @@ fn main() -> io::Result<()> {
     }
     if android {
         println!("cargo::rustc-link-arg=-Wl,-zmax-page-size=16384,-zcommon-page-size=16384");
-        println!("cargo::rustc-link-arg=-Wl,--pack-dyn-relocs=android,--icf=all");
+        println!("cargo::rustc-link-arg=-Wl,--pack-dyn-relocs=android,--icf=all,-O2");
     }
     Ok(())
 }

@@ -65,7 +65,7 @@ impl Application {
         // SAFETY: each function gets its own slot and the arguments that the specification asks for.
         unsafe {
             let loader = Box::leak(Box::new(Library::new(loader).unwrap()));
-            let mut cl = Table::missing();
+            let mut cl = Table::MISSING.clone();
             for &entry in Entry::ALL {
                 if let Ok(symbol) = loader.get::<*mut c_void>(entry.name()) {
                     cl.set(entry, Function::new(*symbol).unwrap());
