@@ -23,10 +23,22 @@ fill() {
 
 # choose_prefix PREFIX [DESTDIR]: sets `prefix` to where the files will be used, and `root` to where they are put.
 choose_prefix() {
-    # Only some shells expand the tilde in `make install PREFIX=~/.local`.
-    local destination=${2:-}
-    prefix=$(realpath --no-symlinks --canonicalize-missing "${1/#\~\//"${HOME:-}"/}")
-    root=${destination/#\~\//"${HOME:-}"/}$prefix
+    if [ -z "$1" ]; then
+        echo "PREFIX is empty. Name a folder, such as /usr/local." >&2
+        exit 2
+    fi
+    prefix=$(realpath --no-symlinks --canonicalize-missing -- "$(expand_tilde "$1")")
+    prefix=${prefix%/}
+    root=$prefix
+    [ -z "${2:-}" ] || root=$(realpath --no-symlinks --canonicalize-missing -- "$(expand_tilde "$2")/$prefix")
+}
+
+# Only some shells expand the tilde in `make install PREFIX=~/.local`.
+expand_tilde() {
+    case $1 in
+        \~ | \~/*) printf '%s' "${HOME:?}${1#\~}" ;;
+        *) printf '%s' "$1" ;;
+    esac
 }
 
 # write_prerm PREFIX FILE: writes the script that a package runs before its removal. Debian's /etc is outside its prefix.
