@@ -12,6 +12,11 @@ TERMUX_PKG_VERSION=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$_checkout/Cargo.toml
 TERMUX_PKG_SRCURL=git+file://$_checkout
 TERMUX_PKG_BUILD_IN_SRC=true
 
+# The builder's own step keeps its first clone until the version changes, and refuses a linked worktree.
+termux_step_get_source() {
+    git clone --depth 1 "${TERMUX_PKG_SRCURL#git+}" "$TERMUX_PKG_SRCDIR"
+}
+
 termux_step_make() {
     termux_setup_rust
     if [ "$TERMUX_ON_DEVICE_BUILD" = true ]; then
