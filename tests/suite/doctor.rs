@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
-use test_support::{POCL, Sandbox, driver, shared_object};
+use test_support::{Outcome, POCL, Sandbox, driver, shared_object};
 
 use crate::phone::{Clshim, Phone, plain_machine};
 
@@ -108,6 +108,36 @@ fn the_next_step_follows_what_the_systems_loader_really_finds() {
 }
 
 #[test]
+fn a_driver_with_its_own_icd_file_is_called_served_only_when_it_is() {
+    let (clshim, sandbox) = (Clshim::new(), plain_machine().vendor("pocl", POCL));
+    doctor(&sandbox, &[])
+        .says(true, "its own .icd file. To add clshim's repairs and cache, use `clshim register --layer`");
+    clshim.run(&sandbox, &["register", "--driver", POCL]).passes();
+    doctor(&sandbox, &[]).says(true, &format!("clshim is registered, but does not serve {POCL}"));
+
+    // Whether the file alone is enough depends on the version of ocl-icd.
+    clshim.run(&sandbox, &["register", "--layer"]).passes();
+    let renamed =
+        Outcome::of(sandbox.command(sandbox.program("first_device")).env("CLSHIM_DEVICE_NAME", "Ours"));
+    let verdict = if renamed.passes() == "Ours\n" { "and programs" } else { "but does not serve" };
+    doctor(&sandbox, &[]).says(true, &format!("as a layer, {verdict}"));
+    doctor(&sandbox.env("OPENCL_LAYERS", clshim.library()), &[]).says(true, "as a layer, and programs");
+}
+
+#[test]
+fn a_registration_of_a_copy_that_is_gone_is_to_be_made_again() {
+    let with_driver = || plain_machine().vendor("pocl", POCL);
+    for (sandbox, command, usable) in [
+        (with_driver(), &["register"][..], true),
+        (with_driver(), &["register", "--layer"], true),
+        (plain_machine(), &["register"], false),
+    ] {
+        Clshim::new().run(&sandbox, command).passes();
+        doctor(&sandbox, &[]).says(usable, &format!("which is gone. Run: clshim {}", command.join(" ")));
+    }
+}
+
+#[test]
 fn a_driver_is_tested_wherever_it_is() {
     let sandbox = plain_machine();
     let copy = sandbox.copy(driver("adreno"), "gpu 1:2");
@@ -125,7 +155,8 @@ fn a_broken_icd_file_is_not_taken_for_a_missing_driver() {
 fn a_crash_on_the_way_to_a_working_driver_is_cured_by_the_command_that_is_advised() {
     let sandbox = plain_machine().with("libOpenCL-car.so", "crash_at_load").with("libmali.so", "adreno");
     doctor(&sandbox, &[]).says(false, "clshim register --driver libmali.so");
-    Clshim::new().run(&sandbox, &["register", "--driver", "libmali.so"]).passes();
+    let clshim = Clshim::new();
+    clshim.run(&sandbox, &["register", "--driver", "libmali.so"]).passes();
     doctor(&sandbox, &[]).says(true, "clshim run");
 }
 

@@ -20,7 +20,7 @@ use crate::doctor::probe::Probes;
 use crate::installation;
 use crate::output::{self, shown};
 
-const ICD_FILE: &str = "clshim.icd";
+pub const ICD_FILE: &str = "clshim.icd";
 
 /// Offer clshim to the system's OpenCL loader, as one of its vendors or as a layer
 #[derive(clap::Args)]
@@ -62,15 +62,23 @@ fn own_file(file: PathBuf) -> Result<PathBuf> {
     if file.exists()
         && let Some(library) = vendors::library_in(&file)
     {
-        let is_ours = library.file_name() == Some(OsStr::new(installation::LIBRARY));
         ensure!(
-            is_ours,
+            is_ours(&library),
             "{} names {}, which is not clshim, so it is left alone",
             shown(&file),
             shown(&library)
         );
     }
     Ok(file)
+}
+
+pub fn is_ours(library: &Path) -> bool {
+    library.file_name() == Some(OsStr::new(installation::LIBRARY))
+}
+
+/// The copy of clshim that a `.icd` or `.lay` file names.
+pub fn library_of_ours(file: &Path) -> Option<PathBuf> {
+    file.exists().then(|| vendors::library_in(file))?.filter(|library| is_ours(library))
 }
 
 fn register_layer() -> Result<ExitCode> {
@@ -138,7 +146,7 @@ pub fn unregister(args: UnregisterArgs) -> Result<ExitCode> {
     if report.is_empty() {
         report = format!("There is no {}\n", shown(&files[0]));
     }
-    if layer_file().exists() {
+    if library_of_ours(&layer_file()).is_some() {
         report += "The layer is still registered; `clshim unregister --layer` removes it\n";
     }
     output::print(&report)?;

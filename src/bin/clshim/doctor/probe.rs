@@ -137,17 +137,28 @@ impl Probes {
         Child::start(command, self.show_output).map_err(|error| Rejection::CannotOpen(format!("{error:#}")))
     }
 
-    fn devices_through(&self, library: &Path) -> Devices {
+    fn devices_through(&self, library: &Path, environment: &[(&str, &OsStr)]) -> Devices {
         self.announce("Listing devices through", library);
-        self.start(&["probe", "application"], library, &[])?.next(self.limit)?
+        self.start(&["probe", "application"], library, environment)?.next(self.limit)?
     }
 
     pub fn devices_through_clshim(&self) -> Devices {
-        self.devices_through(&self.library)
+        self.devices_through(&self.library, &[])
     }
 
     pub fn devices_through_system_loader(&self) -> Devices {
-        self.devices_through(SYSTEM_LOADER.as_ref())
+        self.devices_through(SYSTEM_LOADER.as_ref(), &[])
+    }
+
+    /// The devices that the system's loader shows without clshim's part. Files cannot tell: a loader may not read
+    /// `.lay` files, and any of them may be stale. So clshim is told to rename each device that it serves.
+    pub fn devices_that_bypass_clshim(&self) -> Devices {
+        const SERVED: &str = "served by clshim";
+        let answer = format!("CL_DEVICE_NAME={SERVED}");
+        let renaming = [("CLSHIM_DEVICE_NAME", OsStr::new(SERVED)), ("CLSHIM_OVERRIDE", answer.as_ref())];
+        let mut devices = self.devices_through(SYSTEM_LOADER.as_ref(), &renaming)?;
+        devices.retain(|device| device.name != SERVED);
+        Ok(devices)
     }
 
     /// Runs the test kernel through the library, on each device of one driver.

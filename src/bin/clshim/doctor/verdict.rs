@@ -4,10 +4,11 @@ use std::fs;
 use std::io::ErrorKind;
 
 use clshim::driver::search::{self, Finding, Source};
-use clshim::driver::{Rejection, vendors};
+use clshim::driver::{Description, Rejection, vendors};
 
 use super::probe::{Probes, Started};
 use super::report::{Candidate, Status};
+use crate::register;
 
 /// The next step, as `Ok` if OpenCL is usable. `reached` are the findings that an application comes to.
 pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probes) -> Result<String, String> {
@@ -28,6 +29,8 @@ pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probe
         let found_nothing =
             reached.iter().all(|finding| finding.found.is_none() && finding.trouble().is_none());
         let cause = found_nothing.then(unreadable_vendors).flatten();
+        let is_stale = |finding: &Finding<_>| register::is_ours(&finding.name) && finding.trouble().is_some();
+        let cause = cause.or_else(|| reached.iter().any(is_stale).then(stale_registration)?);
         return Err(spare + &cause.unwrap_or_else(|| search::next_step(reached)));
     }
     if !in_use.iter().any(Candidate::runs_kernels) {
@@ -47,24 +50,62 @@ pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probe
     if devices.is_empty() {
         return Err(search::HIDDEN_BY_POLICY.into());
     }
+    if let Some(mend) = stale_registration() {
+        return Ok(mend);
+    }
     let unaided = probes.devices_through_system_loader().unwrap_or_default();
-    let unserved = in_use.iter().filter(|candidate| candidate.works_alone).map(Candidate::file_name);
-    let unserved = Vec::from_iter(unserved).join(" or ");
-    let advice = if !devices.iter().all(|device| unaided.contains(device)) {
-        "Start your program through clshim"
-    } else if vendors::layer_file().exists() {
-        "clshim is registered as a layer, which the Khronos loader reads, and ocl-icd from 2.3.2. For any other"
-    } else if !in_use.iter().any(is_our_icd_file) {
-        "Programs find OpenCL by themselves. To add clshim's repairs and cache"
-    } else if unserved.is_empty() {
-        "clshim is registered, and programs that use the system's loader find OpenCL. For any other"
+    let advice = if devices.iter().all(|device| unaided.contains(device)) {
+        through_system_loader(in_use, &probes.devices_that_bypass_clshim().unwrap_or(unaided))
     } else {
-        &format!(
-            "clshim is registered, but does not serve {unserved}: the loader goes straight to a driver that has its \
-             own .icd file. To add clshim's repairs and cache, use `clshim register --layer`, or for one program"
-        )
+        "Start your program through clshim".into()
     };
     Ok(format!("{advice}: clshim run -- PROGRAM"))
+}
+
+/// The advice where the system's loader finds every device, and goes straight to those that are `bypassing` clshim.
+fn through_system_loader(in_use: &[Candidate], bypassing: &[Description]) -> String {
+    let is_unserved = |candidate: &&Candidate| {
+        candidate.devices.iter().any(|device| bypassing.contains(&device.description))
+    };
+    let unserved = Vec::from_iter(in_use.iter().filter(is_unserved).map(Candidate::file_name)).join(" or ");
+    let is_layer = register::library_of_ours(&vendors::layer_file()).is_some();
+    let how = if is_layer { " as a layer" } else { "" };
+    const ADD: &str = "To add clshim's repairs and cache";
+    if unserved.is_empty() {
+        format!(
+            "clshim is registered{how}, and programs that use the system's loader find OpenCL. For any other"
+        )
+    } else if is_layer {
+        format!(
+            "clshim is registered as a layer, but does not serve {unserved}: this loader does not read .lay files, \
+             as ocl-icd does from 2.3.2. {ADD}, export OPENCL_LAYERS as `clshim register --layer` says, or for one \
+             program"
+        )
+    } else if in_use.iter().any(is_our_icd_file) {
+        format!(
+            "clshim is registered, but does not serve {unserved}: the loader goes straight to a driver that has its \
+             own .icd file. {ADD}, use `clshim register --layer`, or for one program"
+        )
+    } else {
+        format!(
+            "Programs find OpenCL by themselves, as the driver has its own .icd file. {ADD}, use \
+             `clshim register --layer`, or for one program"
+        )
+    }
+}
+
+/// The cure for a file of ours whose library has been moved or deleted.
+fn stale_registration() -> Option<String> {
+    let files = [(vendors::folder().join(register::ICD_FILE), ""), (vendors::layer_file(), " --layer")];
+    files.into_iter().find_map(|(file, option)| {
+        let gone =
+            register::library_of_ours(&file).filter(|library| library.is_absolute() && !library.exists())?;
+        Some(format!(
+            "{} names {}, which is gone. Run: clshim register{option}",
+            file.display(),
+            gone.display()
+        ))
+    })
 }
 
 fn is_our_icd_file(candidate: &Candidate) -> bool {
