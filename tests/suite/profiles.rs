@@ -179,3 +179,16 @@ fn doctor_shows_each_setting_in_force_and_its_origin() {
     assert!(text.contains("CLSHIM_REPAIR=off\n") && text.contains(&line(2)), "{text}");
     assert!(!text.contains("ADD_OPTIONS") && text.contains("Profiles for other programs: 1"), "{text}");
 }
+
+#[test]
+fn doctor_and_report_leave_a_programs_trace_alone() {
+    let sandbox = on_one_adreno("[[profile]]\ntrace = '~/traces/t.json'\n");
+    fs::create_dir(sandbox.path("traces")).unwrap();
+    sandbox.run("saxpy", &[]).succeeds();
+    let trace = fs::read(sandbox.path("traces/t.json")).unwrap();
+    for command in ["doctor", "report"] {
+        Clshim::new().run(&sandbox, &[command]).passes();
+        assert!(fs::read(sandbox.path("traces/t.json")).unwrap() == trace, "{command}");
+        assert_eq!(fs::read_dir(sandbox.path("traces")).unwrap().count(), 1, "{command}");
+    }
+}

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clshim::api::CL_PLATFORM_NAME;
 use clshim::driver::registry::ThisProcess;
 use clshim::driver::search::{Location, Machine, Source};
 use clshim::driver::{Description, Rejection};
+use clshim::settings;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 use super::child::{Child, Parent};
 use super::faults::{self, Fault};
@@ -109,6 +111,8 @@ pub struct Probes {
     /// For the looks that open nothing.
     here: ThisProcess,
     progress: ProgressBar,
+    /// Takes the children's traces, which would otherwise replace the one that the user's program left.
+    traces: Option<TempDir>,
 }
 
 impl Probes {
@@ -118,7 +122,9 @@ impl Probes {
         let progress = if show_output { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
         let style = ProgressStyle::with_template("{spinner} {wide_msg}")?.tick_chars("|/-\\ ");
         let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
-        Ok(Self { command, library, limit, show_output, here: ThisProcess::default(), progress })
+        let traces = settings::get().trace.as_ref().map(|_| tempfile::tempdir());
+        let traces = traces.transpose().context("cannot make a temporary folder; set TMPDIR")?;
+        Ok(Self { command, library, limit, show_output, here: ThisProcess::default(), progress, traces })
     }
 
     pub fn announce(&self, step: &str, file: &Path) {
@@ -134,6 +140,7 @@ impl Probes {
     ) -> Result<Child, Rejection> {
         let mut command = Command::new(&self.command);
         command.args(job).arg("--").arg(file).envs(environment.iter().copied());
+        command.envs(self.traces.as_ref().map(|folder| ("CLSHIM_TRACE", folder.path().join("trace.json"))));
         Child::start(command, self.show_output).map_err(|error| Rejection::CannotOpen(format!("{error:#}")))
     }
 
