@@ -5,7 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 use test_support::{Deployment, Outcome, Sandbox, driver};
 
-use crate::phone::Clshim;
+use crate::doctor::doctor;
+use crate::phone::{Clshim, Phone, plain_machine};
 
 const USERS_FILE: &str = ".config/clshim/clshim.toml";
 
@@ -191,4 +192,29 @@ fn doctor_and_report_leave_a_programs_trace_alone() {
         assert!(fs::read(sandbox.path("traces/t.json")).unwrap() == trace, "{command}");
         assert_eq!(fs::read_dir(sandbox.path("traces")).unwrap().count(), 1, "{command}");
     }
+}
+
+#[test]
+fn doctors_verdict_for_a_program_is_what_that_program_meets() {
+    let path = fs::canonicalize("/usr/bin/env").unwrap();
+    for (setting, next_step) in [
+        ("drivers = 'libtypo.so'", "CLSHIM_DRIVER names libtypo.so"),
+        ("policy = 'adreno'", "CLSHIM_POLICY=adreno hides"),
+        ("add_options = '-cl-nonsense'", "Try without CLSHIM_ADD_OPTIONS, from /"),
+    ] {
+        let sandbox =
+            plain_machine().with("libOpenCL_system.so", "adreno").adreno("642L").env("PATH", "/usr/bin");
+        let sandbox =
+            with_profiles(sandbox, &format!("[[profile]]\nprogram = ['llama-*', {path:?}]\n{setting}\n"));
+        doctor(&sandbox, &[]).says(true, "clshim run");
+        for program in ["llama-cli", "env"] {
+            doctor(&sandbox, &["--program", program]).says(false, next_step);
+        }
+    }
+}
+
+#[test]
+fn doctor_shows_a_mistake_that_the_log_does_not() {
+    let sandbox = on_one_adreno("[[profile]]\nlog = 'off'\n[[profile]]\ndevcie = '*'\n");
+    assert!(Clshim::new().run(&sandbox, &["doctor"]).passes().contains("\"devcie\""));
 }

@@ -4,6 +4,7 @@ pub mod child;
 mod faults;
 pub mod kernel;
 pub mod probe;
+mod program;
 pub mod report;
 pub mod settings;
 mod text;
@@ -35,8 +36,8 @@ pub struct Args {
     /// List every path that was tried, and show what drivers print
     #[arg(long, short)]
     verbose: bool,
-    /// Show the settings that profiles give to this program
-    #[arg(long, value_name = "NAME")]
+    /// Use and show the settings that profiles give to this program
+    #[arg(long, value_name = "NAME", value_hint = clap::ValueHint::CommandName)]
     program: Option<String>,
     /// How long a driver may take to start; the test kernel gets six times as long
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
@@ -44,10 +45,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let report = examine(
-        &mut Probes::new(Duration::from_secs(args.timeout.into()), args.verbose)?,
-        args.program.as_deref(),
-    );
+    let program = args.program.as_deref().map(program::with_its_folder);
+    program.as_deref().map(program::take_name_of).transpose()?;
+    let mut probes = Probes::new(Duration::from_secs(args.timeout.into()), args.verbose)?;
+    probes.program = program.clone();
+    let report = examine(&mut probes, program.as_deref());
+    // This clears the line of progress.
+    drop(probes);
     output::print(&if args.json { output::json(&report)? } else { text::render(&report, args.verbose) })?;
     Ok(if report.usable { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -71,7 +75,8 @@ pub fn examine(probes: &mut Probes, program: Option<&str>) -> Report {
         Candidate::examine(&findings[index], earlier, index < reached, probes)
     });
     let candidates: Vec<_> = candidates.collect();
-    let (usable, next_step) = match verdict::of(&candidates, &findings[..reached], probes) {
+    let settings = Settings::of(program, &findings);
+    let (usable, next_step) = match verdict::of(&candidates, &findings[..reached], &settings, probes) {
         Ok(next_step) => (true, next_step),
         Err(next_step) => (false, next_step),
     };
@@ -79,7 +84,7 @@ pub fn examine(probes: &mut Probes, program: Option<&str>) -> Report {
         version: env!("CARGO_PKG_VERSION"),
         system: format!("{ARCH} {OS}"),
         candidates,
-        settings: Settings::of(program, &findings),
+        settings,
         usable,
         next_step,
     }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
@@ -107,6 +108,8 @@ pub struct Probes {
     command: PathBuf,
     library: PathBuf,
     pub limit: Duration,
+    /// The name to start children by, so that they get that program's profiles.
+    pub program: Option<String>,
     show_output: bool,
     /// For the looks that open nothing.
     here: ThisProcess,
@@ -124,7 +127,8 @@ impl Probes {
         let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
         let traces = settings::get().trace.as_ref().map(|_| tempfile::tempdir());
         let traces = traces.transpose().context("cannot make a temporary folder; set TMPDIR")?;
-        Ok(Self { command, library, limit, show_output, here: ThisProcess::default(), progress, traces })
+        let here = ThisProcess::default();
+        Ok(Self { command, library, limit, program: None, show_output, here, progress, traces })
     }
 
     pub fn announce(&self, step: &str, file: &Path) {
@@ -139,6 +143,9 @@ impl Probes {
         environment: &[(&str, &OsStr)],
     ) -> Result<Child, Rejection> {
         let mut command = Command::new(&self.command);
+        if let Some(program) = &self.program {
+            command.arg0(program);
+        }
         command.args(job).arg("--").arg(file).envs(environment.iter().copied());
         command.envs(self.traces.as_ref().map(|folder| ("CLSHIM_TRACE", folder.path().join("trace.json"))));
         Child::start(command, self.show_output).map_err(|error| Rejection::CannotOpen(format!("{error:#}")))

@@ -104,6 +104,7 @@ pub fn render(report: &Report, verbose: bool) -> String {
             page.say("      from ", &given.origin);
         }
     }
+    report.settings.mistakes.iter().for_each(|mistake| page.say("  Mistake: ", mistake));
 
     page.section(if report.usable { "OpenCL is usable." } else { "OpenCL is not usable." });
     // A command stands on a line of its own, unbroken, so that it can be copied.

@@ -8,10 +8,16 @@ use clshim::driver::{Description, Rejection, vendors};
 
 use super::probe::{Probes, Started};
 use super::report::{Candidate, Status};
+use super::settings::Settings;
 use crate::register;
 
 /// The next step, as `Ok` if OpenCL is usable. `reached` are the findings that an application comes to.
-pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probes) -> Result<String, String> {
+pub fn of(
+    candidates: &[Candidate],
+    reached: &[Finding<Started>],
+    settings: &Settings,
+    probes: &Probes,
+) -> Result<String, String> {
     let in_use = &candidates[..reached.len()];
     let working = candidates.iter().find(|candidate| candidate.runs_kernels()).map(|good| &good.attempt.file);
     if let Some(fatal) = in_use.iter().find(|candidate| candidate.is_fatal()) {
@@ -34,10 +40,7 @@ pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probe
         return Err(spare + &cause.unwrap_or_else(|| search::next_step(reached)));
     }
     if !in_use.iter().any(Candidate::runs_kernels) {
-        return Err(
-            "The driver starts but cannot run a kernel. Update it; `clshim doctor -v` shows what it prints."
-                .into(),
-        );
+        return Err(no_kernel_runs(settings));
     }
     let devices = probes.devices_through_clshim().map_err(|failure| match failure {
         Rejection::Crashed(_) | Rejection::Hung => {
@@ -60,6 +63,20 @@ pub fn of(candidates: &[Candidate], reached: &[Finding<Started>], probes: &Probe
         "Start your program through clshim".into()
     };
     Ok(format!("{advice}: clshim run -- PROGRAM"))
+}
+
+fn no_kernel_runs(settings: &Settings) -> String {
+    const CHANGE_BUILDS: [&str; 4] =
+        ["CLSHIM_ADD_OPTIONS", "CLSHIM_COMPILER", "CLSHIM_OVERRIDE", "CLSHIM_REPLACE"];
+    let mut given = settings.groups().into_iter().flat_map(|(_, given)| given);
+    let cure = match given.find(|given| CHANGE_BUILDS.contains(&given.name) && !given.value.is_empty()) {
+        Some(given) => &format!("Try without {}, from {}", given.name, given.origin),
+        None if cfg!(target_os = "android") => {
+            "Only the maker can update it, so please send a `clshim report`"
+        }
+        None => "Update it",
+    };
+    format!("The driver starts but cannot run a kernel. {cure}; `clshim doctor -v` shows what it prints.")
 }
 
 /// The advice where the system's loader finds every device, and goes straight to those that are `bypassing` clshim.
