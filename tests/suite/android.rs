@@ -96,6 +96,21 @@ fn doctor_gives_a_terminals_user_no_advice_about_manifests() {
 }
 
 #[test]
+fn the_name_that_doctor_shows_for_a_makers_library_is_one_that_commands_take() {
+    let phone = plain_machine().android().installed("/vendor/$LIB/libOpenCL.so", driver("adreno"));
+    let (clshim, saxpy) = (Clshim::new(), phone.program("saxpy"));
+    let saxpy = saxpy.to_str().unwrap();
+    clshim.run(&phone, &["run", "--driver", "libOpenCL.so", saxpy]).prints(RAN);
+    clshim.run(&phone, &["register", "--driver", "libOpenCL.so"]).passes();
+    clshim.run(&phone, &["run", saxpy]).prints(RAN);
+    clshim.run(&phone, &["unregister"]).passes();
+    doctor(&phone.env("CLSHIM_DRIVER", driver("crash_at_load")), &[]).says(false, "CLSHIM_DRIVER=/");
+
+    let refusal = clshim.run(&plain_machine(), &["run", "--driver", "libOpenCL.so.1", "true"]);
+    assert!(!refusal.status.success() && refusal.stderr.contains("the system's loader"), "{refusal}");
+}
+
+#[test]
 fn an_empty_slot_behind_a_makers_loader_is_refused_or_emulated() {
     for phone in each_phone() {
         let phone = behind_a_loader(phone, "mock_icd")

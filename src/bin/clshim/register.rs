@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clshim::driver::Rejection;
-use clshim::driver::search::{self, Named, Source};
+use clshim::driver::search::{self, CANDIDATES, Named, Source};
 use clshim::driver::vendors::{self, REGISTERED_DRIVER, layer_file};
 use tempfile::NamedTempFile;
 
@@ -157,15 +157,10 @@ pub fn unregister(args: UnregisterArgs) -> Result<ExitCode> {
 fn working_driver(given: &Path) -> Result<PathBuf> {
     let driver = named_driver(given)?;
     let named = Named { libraries: vec![(driver.clone(), Source::Setting)], one_vendor: false };
-    let findings =
-        search::survey(&named, &mut Probes::new(Duration::from_secs(DEFAULT_SECONDS.into()), false)?);
+    let findings = search::survey(&named, &mut probes()?);
     let rejection = match findings[0].driver() {
         // It would show each of its vendors a second time.
-        Some(started)
-            if vendors::is_system_loader(started.loader.as_ref().unwrap_or(&started.path).as_ref()) =>
-        {
-            &Rejection::IsLoader
-        }
+        Some(started) if vendors::is_system_loader(started.entrance().as_ref()) => &Rejection::IsLoader,
         Some(started) if !started.devices.is_empty() => return Ok(driver),
         _ => findings[0].rejection().map_or(&Rejection::NoDevices, |(_, rejection)| rejection),
     };
@@ -178,7 +173,26 @@ pub fn named_driver(given: &Path) -> Result<PathBuf> {
         bail!("{}: --driver takes the library that a .icd file names, not the file", shown(given));
     }
     let is_path = given.components().count() > 1 || given.exists();
-    Ok(if is_path { path::absolute(given)? } else { given.to_owned() })
+    if is_path {
+        return Ok(path::absolute(given)?);
+    }
+    // `doctor` shows a maker's library by the loader's name. Under `clshim run` that name means clshim.
+    let Some(candidate) = CANDIDATES.iter().find(|known| given == known.name && known.bare_name().is_none())
+    else {
+        return Ok(given.to_owned());
+    };
+    let finding = search::look_for(candidate, &[], &mut probes()?);
+    match (finding.driver(), finding.rejection()) {
+        (Some(started), _) => Ok(started.entrance().into()),
+        (_, rejection) => {
+            let rejection = rejection.map_or(&Rejection::Absent, |(_, rejection)| rejection);
+            bail!("{}: {rejection}; give the driver's path", shown(given))
+        }
+    }
+}
+
+fn probes() -> Result<Probes> {
+    Probes::new(Duration::from_secs(DEFAULT_SECONDS.into()), false)
 }
 
 /// Replaces `file` in one step, so that a program that is starting never reads half of it.

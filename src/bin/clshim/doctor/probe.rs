@@ -62,6 +62,13 @@ pub struct Started {
     pub faults: Vec<Fault>,
 }
 
+impl Started {
+    /// The path by which to open it again.
+    pub fn entrance(&self) -> &str {
+        self.loader.as_ref().unwrap_or(&self.path)
+    }
+}
+
 /// The outcome of the test kernel on one device.
 pub type KernelTest = Result<(), String>;
 

@@ -122,6 +122,12 @@ impl Candidate {
         self.name.rsplit('/').next().unwrap_or_default()
     }
 
+    /// What to call a working driver in `CLSHIM_DRIVER`. Under `clshim run`, the loader's bare name would mean clshim.
+    pub fn name_for_settings(&self) -> &str {
+        let path = self.loader.as_ref().or(self.path.as_ref());
+        path.filter(|_| self.attempt.file.starts_with("libOpenCL.so")).unwrap_or(&self.attempt.file)
+    }
+
     pub fn runs_kernels(&self) -> bool {
         self.devices.iter().any(|device| device.kernel_error.is_none())
     }

@@ -19,7 +19,8 @@ pub fn of(
     probes: &Probes,
 ) -> Result<String, String> {
     let in_use = &candidates[..reached.len()];
-    let working = candidates.iter().find(|candidate| candidate.runs_kernels()).map(|good| &good.attempt.file);
+    let working =
+        candidates.iter().find(|candidate| candidate.runs_kernels()).map(Candidate::name_for_settings);
     if let Some(fatal) = in_use.iter().find(|candidate| candidate.is_fatal()) {
         let stops = format!("{} would stop any program", fatal.attempt.file);
         return Err(match working.map(|file| shlex::try_quote(file).unwrap_or_default()) {
