@@ -27,7 +27,9 @@ pub struct Args {
 
 fn settings_help() -> String {
     let rows: String = ROWS.iter().map(|row| format!("\n\n  {}\n          {}", row.name, row.help)).collect();
-    format!("Settings, as variables of the environment or in ~/.config/clshim/clshim.toml:{rows}")
+    let keep = "To keep one, write it in ~/.config/clshim/clshim.toml under a line [[profile]], in lower case\n\
+                and without CLSHIM_, as in cache = \"off\". There, CLSHIM_DRIVER is called drivers.";
+    format!("Settings, as variables of the environment:{rows}\n\n{keep}")
 }
 
 /// The value of `CLSHIM_DRIVER`, which has to hold after the program has moved to another folder.
