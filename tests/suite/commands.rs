@@ -235,10 +235,26 @@ fn a_set_up_that_cannot_work_is_explained() {
 #[test]
 fn register_says_how_to_make_the_loader_read_a_folder_of_ones_own() {
     let (clshim, sandbox) = (Clshim::new(), plain_machine().with("libOpenCL_system.so", "adreno"));
-    let printed = clshim.run(&sandbox, &["register", "--vendors", "my $folder"]).passes();
-    let script = format!(r#"{}; exec "$0""#, printed.lines().last().unwrap());
-    Outcome::of(sandbox.command("sh").args(["-c", &script]).arg(sandbox.program("saxpy"))).prints(RAN);
+    for folder in ["my $folder", "a\t1%s's"] {
+        let printed = clshim.run(&sandbox, &["register", "--vendors", folder]).passes();
+        let script = format!(r#"{}; exec "$0""#, printed.lines().last().unwrap());
+        Outcome::of(sandbox.command("sh").args(["-c", &script]).arg(sandbox.program("saxpy"))).prints(RAN);
+    }
     assert!(!clshim.run(&sandbox, &["register", "--vendors", "vendors"]).passes().contains("export"));
+}
+
+#[test]
+fn a_closed_folder_is_to_be_replaced_through_its_own_variable() {
+    let as_a_user =
+        r#"[ "$(id -u)" != 0 ] || exec setpriv --bounding-set=-dac_override "$0" "$@"; exec "$0" "$@""#;
+    let sandbox = plain_machine().env("OPENCL_LAYER_PATH", "vendors").under(&["sh", "-c", as_a_user]);
+    fs::set_permissions(sandbox.path("vendors"), fs::Permissions::from_mode(0o555)).unwrap();
+    for (command, variable) in
+        [(&["register"][..], "OCL_ICD_VENDORS"), (&["register", "--layer"], "OPENCL_LAYER_PATH")]
+    {
+        let outcome = Clshim::new().run(&sandbox, command);
+        assert!(outcome.stderr.ends_with(&format!("name it in {variable}\n")), "{outcome}");
+    }
 }
 
 #[test]

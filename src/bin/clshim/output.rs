@@ -25,6 +25,19 @@ pub fn shown(text: impl AsRef<OsStr>) -> String {
     escaped(&text.as_ref().to_string_lossy(), |_| true, |c| c.escape_default().to_string())
 }
 
+/// A path as one word for a shell, with nothing in it that would steer the terminal.
+pub fn quoted(path: impl AsRef<OsStr>) -> String {
+    let path = path.as_ref();
+    let printable = path.to_str().filter(|text| !text.contains(char::is_control));
+    printable.and_then(|text| shlex::try_quote(text).ok()).map(Into::into).unwrap_or_else(|| {
+        let spelt = |&byte: &u8| match byte {
+            b'/' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).into(),
+            _ => format!("\\{byte:03o}"),
+        };
+        format!(r#""$(printf '{}')""#, path.as_encoded_bytes().iter().map(spelt).collect::<String>())
+    })
+}
+
 /// JSON lets DEL and the C1 controls stand in a string as they are, but terminals obey them.
 pub fn json(value: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(value)? + "\n";

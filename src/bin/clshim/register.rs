@@ -18,7 +18,7 @@ use tempfile::NamedTempFile;
 use crate::doctor::DEFAULT_SECONDS;
 use crate::doctor::probe::Probes;
 use crate::installation;
-use crate::output::{self, shown};
+use crate::output::{self, quoted, shown};
 
 pub const ICD_FILE: &str = "clshim.icd";
 
@@ -87,7 +87,7 @@ fn register_layer() -> Result<ExitCode> {
     output::print(&format!(
         "Wrote {}\nocl-icd reads that file from version 2.3.2. For an older one:\n  export OPENCL_LAYERS={}\n",
         shown(&file),
-        shlex::try_quote(&shown(&library))?
+        quoted(&library)
     ))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -121,7 +121,7 @@ pub fn register(args: Args) -> Result<ExitCode> {
         output::print(&format!(
             "The loader does not read that folder. To make it do so, in the place of {}:\n  export OCL_ICD_VENDORS={}\n",
             shown(&loader_reads),
-            shlex::try_quote(&shown(path::absolute(folder)?))?
+            quoted(path::absolute(folder)?)
         ))?;
     }
     if let Some(named) = in_its_place.filter(|named| *named != icd) {
@@ -212,11 +212,16 @@ fn write(file: &Path, library: &Path) -> Result<()> {
 }
 
 fn explained(result: io::Result<()>, verb: &str, file: &Path) -> Result<()> {
-    const OWN_FOLDER: &str = "make a folder of your own and name it in OCL_ICD_VENDORS";
     let Err(error) = result else { return Ok(()) };
+    let is_for_layer = file == layer_file() || file == vendors::layers_folder();
+    let variable = if is_for_layer { "OPENCL_LAYER_PATH" } else { "OCL_ICD_VENDORS" };
+    let own_folder = format!("make a folder of your own and name it in {variable}");
     let cause = match error.kind() {
-        ErrorKind::PermissionDenied => format!("permission denied; use sudo, or {OWN_FOLDER}"),
-        ErrorKind::ReadOnlyFilesystem => format!("the file system is read-only; {OWN_FOLDER}"),
+        ErrorKind::PermissionDenied if verb == "remove" => "permission denied; use sudo".into(),
+        ErrorKind::PermissionDenied => format!("permission denied; use sudo, or {own_folder}"),
+        ErrorKind::ReadOnlyFilesystem if verb != "remove" => {
+            format!("the file system is read-only; {own_folder}")
+        }
         _ => error.to_string(),
     };
     bail!("cannot {verb} {}: {cause}", shown(file))
