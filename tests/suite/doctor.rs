@@ -112,6 +112,8 @@ fn a_driver_with_its_own_icd_file_is_called_served_only_when_it_is() {
     let (clshim, sandbox) = (Clshim::new(), plain_machine().vendor("pocl", POCL));
     doctor(&sandbox, &[])
         .says(true, "its own .icd file. To add clshim's repairs and cache, use `clshim register --layer`");
+    let by_variable = plain_machine().vendor("pocl", POCL).env("OPENCL_LAYERS", clshim.library());
+    doctor(&by_variable, &[]).says(true, "In this environment");
     clshim.run(&sandbox, &["register", "--driver", POCL]).passes();
     doctor(&sandbox, &[]).says(true, &format!("clshim is registered, but does not serve {POCL}"));
 

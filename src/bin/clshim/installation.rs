@@ -1,16 +1,30 @@
 //! Where this command's library is: installed in `PREFIX/lib/clshim`, or beside it in a build folder.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clshim::driver::vendors;
 
 pub const LIBRARY: &str = "libclshim.so";
 
+/// Our file in the system loader's vendors folder.
+pub const ICD_FILE: &str = "clshim.icd";
+
 /// The names by which programs link or open OpenCL.
 const LOADER_NAMES: [&str; 2] = ["libOpenCL.so", "libOpenCL.so.1"];
+
+pub fn is_ours(library: &Path) -> bool {
+    library.file_name() == Some(OsStr::new(LIBRARY))
+}
+
+/// The copy of clshim that a `.icd` or `.lay` file names.
+pub fn library_of_ours(file: &Path) -> Option<PathBuf> {
+    file.exists().then(|| vendors::library_in(file))?.filter(|library| is_ours(library))
+}
 
 /// This command's own file.
 pub fn command() -> Result<PathBuf> {

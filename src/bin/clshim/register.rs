@@ -1,6 +1,5 @@
 //! `clshim register` and `clshim unregister`: our files in the system loader's folders.
 
-use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -17,10 +16,8 @@ use tempfile::NamedTempFile;
 
 use crate::doctor::DEFAULT_SECONDS;
 use crate::doctor::probe::Probes;
-use crate::installation;
+use crate::installation::{self, ICD_FILE, is_ours, library_of_ours};
 use crate::output::{self, quoted, shown};
-
-pub const ICD_FILE: &str = "clshim.icd";
 
 /// Offer clshim to the system's OpenCL loader, as one of its vendors or as a layer
 #[derive(clap::Args)]
@@ -70,15 +67,6 @@ fn own_file(file: PathBuf) -> Result<PathBuf> {
         );
     }
     Ok(file)
-}
-
-pub fn is_ours(library: &Path) -> bool {
-    library.file_name() == Some(OsStr::new(installation::LIBRARY))
-}
-
-/// The copy of clshim that a `.icd` or `.lay` file names.
-pub fn library_of_ours(file: &Path) -> Option<PathBuf> {
-    file.exists().then(|| vendors::library_in(file))?.filter(|library| is_ours(library))
 }
 
 fn register_layer() -> Result<ExitCode> {

@@ -9,7 +9,7 @@ use clshim::driver::{Description, Rejection, vendors};
 use super::probe::{Probes, Started};
 use super::report::{Candidate, Status};
 use super::settings::Settings;
-use crate::register;
+use crate::installation;
 
 /// The next step, as `Ok` if OpenCL is usable. `reached` are the findings that an application comes to.
 pub fn of(
@@ -36,7 +36,8 @@ pub fn of(
         let found_nothing =
             reached.iter().all(|finding| finding.found.is_none() && finding.trouble().is_none());
         let cause = found_nothing.then(unreadable_vendors).flatten();
-        let is_stale = |finding: &Finding<_>| register::is_ours(&finding.name) && finding.trouble().is_some();
+        let is_stale =
+            |finding: &Finding<_>| installation::is_ours(&finding.name) && finding.trouble().is_some();
         let cause = cause.or_else(|| reached.iter().any(is_stale).then(stale_registration)?);
         return Err(spare + &cause.unwrap_or_else(|| search::next_step(reached)));
     }
@@ -86,10 +87,13 @@ fn through_system_loader(in_use: &[Candidate], bypassing: &[Description]) -> Str
         candidate.devices.iter().any(|device| bypassing.contains(&device.description))
     };
     let unserved = Vec::from_iter(in_use.iter().filter(is_unserved).map(Candidate::file_name)).join(" or ");
-    let is_layer = register::library_of_ours(&vendors::layer_file()).is_some();
+    let is_layer = installation::library_of_ours(&vendors::layer_file()).is_some();
     let how = if is_layer { " as a layer" } else { "" };
     const ADD: &str = "To add clshim's repairs and cache";
-    if unserved.is_empty() {
+    let is_vendor = in_use.iter().any(is_our_icd_file);
+    if unserved.is_empty() && !is_layer && !is_vendor {
+        "In this environment, programs that use the system's loader go through clshim. For any other".into()
+    } else if unserved.is_empty() {
         format!(
             "clshim is registered{how}, and programs that use the system's loader find OpenCL. For any other"
         )
@@ -99,7 +103,7 @@ fn through_system_loader(in_use: &[Candidate], bypassing: &[Description]) -> Str
              as ocl-icd does from 2.3.2. {ADD}, export OPENCL_LAYERS as `clshim register --layer` says, or for one \
              program"
         )
-    } else if in_use.iter().any(is_our_icd_file) {
+    } else if is_vendor {
         format!(
             "clshim is registered, but does not serve {unserved}: the loader goes straight to a driver that has its \
              own .icd file. {ADD}, use `clshim register --layer`, or for one program"
@@ -114,10 +118,10 @@ fn through_system_loader(in_use: &[Candidate], bypassing: &[Description]) -> Str
 
 /// The cure for a file of ours whose library has been moved or deleted.
 fn stale_registration() -> Option<String> {
-    let files = [(vendors::folder().join(register::ICD_FILE), ""), (vendors::layer_file(), " --layer")];
+    let files = [(vendors::folder().join(installation::ICD_FILE), ""), (vendors::layer_file(), " --layer")];
     files.into_iter().find_map(|(file, option)| {
-        let gone =
-            register::library_of_ours(&file).filter(|library| library.is_absolute() && !library.exists())?;
+        let gone = installation::library_of_ours(&file)
+            .filter(|library| library.is_absolute() && !library.exists())?;
         Some(format!(
             "{} names {}, which is gone. Run: clshim register{option}",
             file.display(),
