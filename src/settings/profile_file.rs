@@ -21,7 +21,8 @@ type Mistake = (usize, String);
 
 /// Each profile of a file, or the one line that says why it is left out.
 pub(super) fn parse(file: &Path, text: &str) -> Vec<Result<Profile, String>> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    // Files that have been joined may each have begun with a BOM.
+    let text = &text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n");
     let file = Arc::from(file);
     let mut line_starts = vec![0];
     line_starts.extend(text.match_indices('\n').map(|(at, _)| at + 1));
@@ -186,6 +187,7 @@ mod tests {
             [r#"CLSHIM_REPAIR="all" at f:3"#, r#"CLSHIM_HIDE_EXTENSIONS="a b" at f:6"#]
         );
         assert_eq!(outline(&format!("\u{feff}{}", clean.replace('\n', "\r\n"))), outline(&clean));
+        assert_eq!(outline(&format!("\u{feff}{BEFORE}\u{feff}{AFTER}")), outline(&clean));
     }
 
     #[test]
