@@ -8,7 +8,7 @@ use crate::settings;
 const ANDROID: bool = cfg!(target_os = "android");
 
 pub const HIDDEN_BY_POLICY: &str =
-    "CLSHIM_POLICY=adreno hides every device but an Adreno above 700. Unset it to use this one.";
+    "CLSHIM_POLICY=adreno hides every device but an Adreno above 700. Remove that setting to use this one.";
 
 pub fn next_step<D>(findings: &[Finding<D>]) -> String {
     next_step_in(findings, settings::app_folder().is_some())
@@ -67,7 +67,7 @@ pub(super) fn next_step_in<D>(findings: &[Finding<D>], in_app: bool) -> String {
         NoPlatforms | NoDevices => finds_no_gpu(&file),
         _ => match source {
             Source::Setting => {
-                format!("CLSHIM_DRIVER names {file}, which is no driver. Unset it, or correct it.")
+                format!("CLSHIM_DRIVER names {file}, which is no driver. Remove that setting, or correct it.")
             }
             Source::Registered => {
                 format!("The registered {file} is no driver any more. Run: clshim unregister")
