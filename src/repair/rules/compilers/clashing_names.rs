@@ -34,7 +34,7 @@ pub fn run(case: &Case, edits: &mut Edits) -> Result<(), Stop> {
         let Item::Skipped { mentions, .. } = item else { continue };
         for mention in mentions {
             if let Meaning::Function(id) = mention {
-                names.remove(&id);
+                names.remove(id);
             }
         }
     }
