@@ -9,7 +9,7 @@ use clshim::driver::{Description, Rejection, vendors};
 use super::probe::{Probes, Started};
 use super::report::{Candidate, Status};
 use super::settings::Settings;
-use crate::installation;
+use crate::{installation, output};
 
 /// The next step, as `Ok` if OpenCL is usable. `reached` are the findings that an application comes to.
 pub fn of(
@@ -23,7 +23,7 @@ pub fn of(
         candidates.iter().find(|candidate| candidate.runs_kernels()).map(Candidate::name_for_settings);
     if let Some(fatal) = in_use.iter().find(|candidate| candidate.is_fatal()) {
         let stops = format!("{} would stop any program", fatal.attempt.file);
-        return Err(match working.map(|file| shlex::try_quote(file).unwrap_or_default()) {
+        return Err(match working.map(output::quoted) {
             None => search::next_step(reached),
             Some(file) if matches!(fatal.source, Source::Search | Source::Registered) => {
                 format!("{stops}. Go straight to the driver that works: clshim register --driver {file}")
