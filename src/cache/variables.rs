@@ -21,7 +21,7 @@ const BEYOND_US: &str = "dump replace shaderoverride _plugins neoreaddebugkeys";
 
 const MAX_STATES: usize = 16;
 
-/// Names with their values, sorted.
+/// Names with their values, in the order of the names.
 type State = Vec<(Vec<u8>, Vec<u8>)>;
 
 /// Each state that the variables have been seen in, and the present one. A driver may have read any, and kept it.
@@ -56,7 +56,8 @@ impl Variables {
         let drivers = all.iter().filter(|(name, _)| is_drivers_variable(name.as_bytes()));
         let mut now: State =
             drivers.map(|(name, value)| (name.as_bytes().into(), value.as_bytes().into())).collect();
-        tiny_sort::stable::sort(&mut now);
+        // A name may come twice, and then a driver reads the first.
+        tiny_sort::stable::sort_by(&mut now, |a, b| a.0.cmp(&b.0));
         if states.len() <= MAX_STATES && !states.contains(&now) {
             states.push(now.clone());
         }
@@ -75,5 +76,21 @@ impl Variables {
     /// Whether the application has left them as they were when the driver started.
     pub fn are_steady(&self) -> bool {
         self.states.len() == 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn order_counts_only_among_the_values_of_one_name() {
+        let digest = |pairs: [(&str, &str); 2]| {
+            let all = pairs.map(|(name, value)| (name.into(), value.into())).into();
+            Variables::after(Vec::new(), all).digest.unwrap()
+        };
+        let (one, two, other) = (("POCL_A", "1"), ("POCL_A", "2"), ("POCL_B", "1"));
+        assert_eq!(digest([one, other]), digest([other, one]));
+        assert_ne!(digest([one, two]), digest([two, one]));
     }
 }
