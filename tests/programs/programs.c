@@ -12,14 +12,22 @@ static char source[512];
 #define BUILD_TEXT(program, name) TEXT(clGetProgramBuildInfo, program, s.device, name)
 #define SAME_TEXT(actual, expected) CHECK(!strcmp(actual, expected))
 
+/* A driver lets go of what a command holds in its own time, which may be after clFinish has returned. */
+#define EVENTUALLY(condition)                                                                                \
+    for (int tries_ = 0; !(condition); tries_++) tries_ < 30000 ? (void)usleep(1000) : FAIL("%s stays false", #condition)
+
 static cl_program from_text(const char *text) { return NEW(clCreateProgramWithSource, s.context, 1, &text, NULL); }
 
 static cl_program built(const char *options) { return build_program(s, source, options); }
 
+static cl_uint references(cl_kernel kernel) { return INFO(cl_uint, clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT); }
+
+/* Returns when the launch no longer holds the kernel, for which the driver would refuse a rebuild. */
 static void expect_kernel(cl_kernel kernel, cl_uint added) {
-    cl_uint out[ITEMS];
+    cl_uint out[ITEMS], before = references(kernel);
     OK(try_kernel(s, kernel, out));
     for (cl_uint i = 0; i < ITEMS; i++) EQUAL(out[i], input(i + 1) + added);
+    EVENTUALLY(references(kernel) == before);
 }
 
 static void expect(cl_program program, cl_uint added) {
@@ -126,9 +134,8 @@ static void lifetime(void) {
         OK(clReleaseProgram(program));
         OK(clReleaseProgram(from_text(source)));
     }
-    /* Each program holds its context. The driver lets go of finished commands in its own time. */
-    for (int tries = 0; INFO(cl_uint, clGetContextInfo, s.context, CL_CONTEXT_REFERENCE_COUNT) != before; tries++)
-        CHECK(tries < 3000), usleep(10000);
+    /* Each program holds its context. */
+    EVENTUALLY(INFO(cl_uint, clGetContextInfo, s.context, CL_CONTEXT_REFERENCE_COUNT) == before);
 }
 
 static struct {

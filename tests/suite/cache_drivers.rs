@@ -40,6 +40,15 @@ fn several_devices_share_an_entry_and_can_be_rebuilt_one_by_one() {
 }
 
 #[test]
+fn a_program_can_be_rebuilt_as_soon_as_a_slow_driver_has_let_go_of_its_kernels() {
+    for (case, space) in [("rebuild", "global"), ("rebuild", "constant"), ("two_devices", "global")] {
+        let sandbox = on("fickle").env("FICKLE", "cling").env("POCL_DEVICES", "pthread basic");
+        let [_, warm] = [(); 2].map(|()| sandbox.run("programs", &[case, space]).succeeds());
+        assert!(hits(&warm) > 0, "{warm}");
+    }
+}
+
+#[test]
 fn a_kernel_that_is_not_launched_gets_no_chance_to_crash_pocl_or_a_driver_with_no_row() {
     let unknown = on_real(driver("adreno").to_str().unwrap(), RECURSIVE)
         .env("ADRENO_PLATFORM_NAME", "Other")

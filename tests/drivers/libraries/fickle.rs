@@ -5,7 +5,8 @@
 //! It tells the newest context's callback when it cannot describe an argument.
 //! `FICKLE` adds a fault: `refuse` or `crash` when it is given a binary; `crash-fetching` or `hoard` when it is asked
 //! for one; `lag` says that a binary is still being built when it is done; `crash-listing` when it is asked for a
-//! program's kernel names; `shuffle` gives a binary's kernels in another order; `fail-building` rejects every source.
+//! program's kernel names; `shuffle` gives a binary's kernels in another order; `fail-building` rejects every source;
+//! `cling` holds a launched kernel until that has shown in its count, as PoCL may when its worker is kept from running.
 //! With `strict`, it dies if it has to compile, fetch or make a kernel where the application has not asked for it.
 //! It opens the library `FICKLE_COMPILER` when it first builds source.
 
@@ -30,6 +31,7 @@ const CL_KERNEL_ARG_INFO_NOT_AVAILABLE: i32 = -19;
 const CL_INVALID_BINARY: i32 = -42;
 
 static FROM_BINARIES: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+static CLUNG_TO: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 static CONTEXT_CALLBACK: Mutex<[Word; 2]> = Mutex::new([Word::NULL; 2]);
 
 /// A query by which a test program says that this thread is in a build, or is making the kernel that it names.
@@ -119,6 +121,18 @@ impl Driver for Fickle {
                 // SAFETY: the test program has room for exactly its kernels.
                 unsafe { std::slice::from_raw_parts_mut(args[2].size() as *mut usize, args[1].size()) }
                     .reverse();
+            }
+            "clEnqueueNDRangeKernel"
+                if switch("FICKLE").as_deref() == Some("cling")
+                    && CLUNG_TO.lock().unwrap().insert(args[1].0) =>
+            {
+                call("clRetainKernel", &mut [args[1]]);
+            }
+            "clGetKernelInfo"
+                if args[1] == CL_KERNEL_REFERENCE_COUNT.into()
+                    && CLUNG_TO.lock().unwrap().remove(&args[0].0) =>
+            {
+                call("clReleaseKernel", &mut [args[0]]);
             }
             "clCreateProgramWithBinary" => _ = FROM_BINARIES.lock().unwrap().insert(result.0),
             "clCreateProgramWithSource" | "clLinkProgram" => {
