@@ -4,6 +4,7 @@ use std::fs;
 
 use test_support::{Deployment, POCL, RUSTICL, Sandbox, driver};
 
+use crate::builds::{each, run};
 use crate::cache::{ADRENO, KERNEL, files, hits, logged, misses_then_hits, on, start, start_with};
 
 /// Each driver accepts it in the build, and crashes when it compiles it.
@@ -160,13 +161,18 @@ fn on_rusticl_a_program_is_cached_with_a_kernel_that_would_crash_it() {
 
 #[test]
 fn a_binary_that_is_stale_in_rusticls_own_cache_goes_when_that_is_cleared() {
-    let sandbox = on_real(RUSTICL, "");
-    let header = sandbox.path("n.h");
-    fs::write(sandbox.path("kernel.cl"), format!("#include {header:?}\n{KERNEL}")).unwrap();
-    for value in [1, 2] {
-        fs::write(&header, format!("#define N {value}\n")).unwrap();
-        start_with(&sandbox, "", 1);
-    }
+    let goes_stale = |sandbox: &Sandbox| {
+        let (kernel, header) = (sandbox.path("kernel.cl"), sandbox.path("n.h"));
+        fs::write(&kernel, format!("#include {header:?}\n{KERNEL}")).unwrap();
+        fs::write(&header, "#define N 1\n").unwrap();
+        start_with(sandbox, "", 1);
+        fs::write(&header, "#define N 2\n").unwrap();
+        let second = run(sandbox, &kernel, "").succeeds();
+        assert_eq!(hits(&second), 0, "{second}");
+        second.stdout == each(1)
+    };
+    // Mesa queues the writes to its cache, and drops those that are left at exit.
+    let sandbox = (0..30).map(|_| on_real(RUSTICL, "")).find(goes_stale).expect("rusticl never went stale");
     fs::remove_dir_all(sandbox.path("cache/mesa_shader_cache")).unwrap();
     start_with(&sandbox, "", 2);
 }
