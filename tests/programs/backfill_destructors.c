@@ -46,7 +46,7 @@ static void after_real_work(void) {
     run_saxpy(s);
     close_session(s);
     /* A driver's thread may hold on for longer than clshim waits. Any later release looks again. */
-    for (session other = open_session(); !order[0]; usleep(1000)) OK(clReleaseMemObject(new_buffer(other, 4, NULL)));
+    for (session other = open_session(); !order[1]; usleep(1000)) OK(clReleaseMemObject(new_buffer(other, 4, NULL)));
     puts(order);
 }
 

@@ -276,6 +276,8 @@ static void command_buffer(void) {
         OK(clEnqueueCommandBufferKHR(queues, queues ? &s.queue : NULL, commands, 0, NULL, &done));
         EQUAL(INFO(cl_command_queue, clGetEventInfo, done, CL_EVENT_COMMAND_QUEUE), s.queue);
         OK(clFinish(s.queue));
+        EVENTUALLY(INFO(cl_uint, clGetCommandBufferInfoKHR, commands, CL_COMMAND_BUFFER_STATE_KHR) ==
+                   CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR);
     }
     EQUAL(first_int(buffer), 42);
 }

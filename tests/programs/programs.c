@@ -12,10 +12,6 @@ static char source[512];
 #define BUILD_TEXT(program, name) TEXT(clGetProgramBuildInfo, program, s.device, name)
 #define SAME_TEXT(actual, expected) CHECK(!strcmp(actual, expected))
 
-/* A driver lets go of what a command holds in its own time, which may be after clFinish has returned. */
-#define EVENTUALLY(condition)                                                                                \
-    for (int tries_ = 0; !(condition); tries_++) tries_ < 30000 ? (void)usleep(1000) : FAIL("%s stays false", #condition)
-
 static cl_program from_text(const char *text) { return NEW(clCreateProgramWithSource, s.context, 1, &text, NULL); }
 
 static cl_program built(const char *options) { return build_program(s, source, options); }

@@ -22,6 +22,10 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : FAIL("%s is false", #condition))
 
+/* A driver lets go of what a command holds in its own time, which may be after clFinish has returned. */
+#define EVENTUALLY(condition)                                                                                \
+    for (int tries_ = 0; !(condition); tries_++) tries_ < 30000 ? (void)usleep(1000) : FAIL("%s stays false", #condition)
+
 /* Compares numbers or handles. */
 #define EQUAL(actual, expected)                                                                              \
     ({                                                                                                       \
