@@ -79,7 +79,7 @@ static void retains_objects(void) {
     OK(clWaitForEvents(1, &done));
     OK(clReleaseEvent(done));
     EQUAL(number_in(number), 56);
-    while (!destroyed) usleep(1000);
+    EVENTUALLY(destroyed);
 }
 
 static void orders_commands(void) {
@@ -167,7 +167,7 @@ static void has_one_event(void) {
         OK(clReleaseEvent(event));
         OK(clSetUserEventStatus(gate, CL_COMPLETE));
         OK(clFinish(queue));
-        while (!type_in_callback) usleep(1000);
+        EVENTUALLY(type_in_callback);
         EQUAL(type_in_callback, COMMAND_BUFFER_EVENT);
     }
 }

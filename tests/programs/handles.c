@@ -235,7 +235,7 @@ static void program_from_binary(void) {
 static void *_Atomic reported;
 
 static void wait_for_report(void *expected) {
-    while (!reported) usleep(1000);
+    EVENTUALLY(reported);
     EQUAL(atomic_exchange(&reported, NULL), expected);
 }
 
