@@ -90,9 +90,8 @@ impl Graph {
     }
 
     pub fn join(&mut self, a: PointId, b: PointId) {
-        let mut webs = [self.web(a), self.web(b)];
-        tiny_sort::stable::sort_by_key(&mut webs, |&web| self.points[web].members);
-        let [small, large] = webs;
+        let (a, b) = (self.web(a), self.web(b));
+        let (small, large) = if self.points[a].members <= self.points[b].members { (a, b) } else { (b, a) };
         if small != large {
             self.points[small].leader = large;
             self.points[large].members += self.points[small].members;
